@@ -3,8 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use circlet_engine::Bytes;
+use memmap2::Mmap;
 
 use crate::Error;
 
@@ -13,8 +15,44 @@ const LONGEST_STREAM: u64 = 4 << 30;
 
 pub struct Source {
     pub bytes: Bytes,
-    /// The file that `bytes` maps, unless it came through a pipe.
-    pub file: Option<File>,
+    /// What `bytes` is a view of, unless it came through a pipe.
+    map: Option<Arc<Mmap>>,
+}
+
+struct Shared(Arc<Mmap>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Advice to the kernel about a part of the input. It changes no byte, so a refusal does no harm.
+#[cfg(unix)]
+impl Source {
+    /// The map and the place of `part` in it, if it is large enough to be worth a system call.
+    fn place_of(&self, part: &[u8]) -> Option<(&Mmap, usize)> {
+        let map = self.map.as_ref().filter(|map| map.as_ptr_range().contains(&part.as_ptr()))?;
+        (part.len() >= 256 << 10).then(|| (&**map, part.as_ptr().addr() - map.as_ptr().addr()))
+    }
+
+    /// Maps the pages of `part` all at once.
+    pub fn load(&self, part: &[u8]) {
+        #[cfg(target_os = "linux")]
+        if let Some((map, start)) = self.place_of(part) {
+            map.advise_range(memmap2::Advice::PopulateRead, start, part.len()).ok();
+        }
+    }
+
+    /// Lets go of the pages of `part`, so that the memory in use does not grow with the weights.
+    pub fn release(&self, part: &[u8]) {
+        if let Some((map, start)) = self.place_of(part) {
+            let advice = memmap2::UncheckedAdvice::DontNeed;
+            // SAFETY: the map is shared and never written, so a page that is read again comes back
+            // from the file as it was.
+            unsafe { map.unchecked_advise_range(advice, start, part.len()) }.ok();
+        }
+    }
 }
 
 pub fn open(path: &Path) -> Result<Source, Error> {
@@ -25,11 +63,12 @@ pub fn open(path: &Path) -> Result<Source, Error> {
             return Err(io::Error::other("this is a folder; name the file that holds the model"));
         }
         if kind.is_file() {
-            return Ok(Source { bytes: mapped(&file)?, file: Some(file) });
+            let map = Arc::new(mapped(&file)?);
+            return Ok(Source { bytes: Bytes::from_owner(Shared(map.clone())), map: Some(map) });
         }
         let mut bytes = Vec::new();
         file.take(LONGEST_STREAM).read_to_end(&mut bytes)?;
-        Ok(Source { bytes: bytes.into(), file: None })
+        Ok(Source { bytes: bytes.into(), map: None })
     };
     read().map_err(Error::io(path))
 }
@@ -38,10 +77,10 @@ pub fn map(path: &Path) -> Result<Bytes, Error> {
     open(path).map(|source| source.bytes)
 }
 
-pub fn mapped(file: &File) -> io::Result<Bytes> {
+pub fn mapped(file: &File) -> io::Result<Mmap> {
     // SAFETY: the map is only read, as bytes. Circlet does not write to a file while it is mapped,
     // and the docs tell users not to change the input during a conversion.
-    unsafe { memmap2::Mmap::map(file) }.map(Bytes::from_owner)
+    unsafe { Mmap::map(file) }
 }
 
 pub fn ensure_distinct(input: &Path, output: &Path) -> Result<(), Error> {

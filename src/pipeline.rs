@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use circlet_engine::rewrite::{Firings, Moves, RewriteError, Rewriter, RuleSet};
+use circlet_engine::rewrite::{Firings, Moves, RewriteError, Rewriter, Rule, RuleSet};
 use circlet_engine::{Graph, Model, Node, Op, Origin, Scalar, Value};
 
 use crate::explain::Onlooker;
@@ -26,6 +26,7 @@ pub struct Pipeline<'a> {
     /// The operator that each origin had before lowering, by which a report names it.
     sources: Vec<(Arc<Origin>, Op)>,
     unsupported: Unsupported,
+    warning_rules: Vec<&'a Rule>,
     pub warnings: Vec<String>,
 }
 
@@ -96,6 +97,7 @@ impl<'a> Pipeline<'a> {
             onlooker,
             sources,
             unsupported,
+            warning_rules: rules.iter().filter(|rule| rule.attribute("warn").is_some()).collect(),
             warnings,
         }
     }
@@ -183,7 +185,7 @@ impl<'a> Pipeline<'a> {
                 }
             }
         }
-        let warning_rules = self.rules.iter().filter(|rule| rule.attribute("warn").is_some());
+        let warning_rules = self.warning_rules.iter().copied();
         let fired =
             warning_rules.filter(|rule| firings.count_of(rule) > 0).map(|rule| (None, rule));
         let flagged = rewriter.flagged(stage).into_iter().map(|(node, rule)| (Some(node), rule));

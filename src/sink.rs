@@ -1,20 +1,18 @@
-//! Filling the output file from several threads, and inside the kernel where bytes do not change.
+//! Filling the output file from several threads. Weights that do not change go from the input's
+//! pages to the output's in one copy, which the kernel makes.
 
 use std::fs::File;
-use std::io;
-use std::os::unix::fs::FileExt;
+use std::io::{self, IoSlice};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use circlet_circle::Sink;
+use circlet_engine::Bytes;
 
 use crate::files::Source;
 use crate::progress::{Listener, Progress};
 
 /// A file takes one write at a time, so more threads than this only wait and hold memory.
 const MOST_THREADS: usize = 4;
-
-/// Large writes go in steps of this size, so that progress moves and other threads get a turn.
-const STEP: usize = 8 << 20;
 
 pub struct FileSink<'a> {
     file: &'a File,
@@ -29,28 +27,19 @@ impl<'a> FileSink<'a> {
         FileSink { file, source, listener, done: 0.into(), total: 0.into() }
     }
 
-    /// How many of `bytes` the kernel copied from the input file. That spares mapping their pages.
-    #[cfg(target_os = "linux")]
-    fn copy_from_source(&self, mut offset: u64, bytes: &[u8]) -> Option<usize> {
-        let Source { bytes: map, file } = self.source?;
-        let start = map
-            .as_ptr_range()
-            .contains(&bytes.as_ptr())
-            .then(|| bytes.as_ptr().addr() - map.as_ptr().addr())?;
-        let (from, mut start) = (file.as_ref()?, start as u64);
-        rustix::fs::copy_file_range(
-            from,
-            Some(&mut start),
-            self.file,
-            Some(&mut offset),
-            bytes.len(),
-        )
-        .ok()
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    fn copy_from_source(&self, _: u64, _: &[u8]) -> Option<usize> {
-        self.source.and(None)
+    fn write_all_at(&self, mut offset: u64, parts: &[Bytes]) -> io::Result<()> {
+        let mut slices: Vec<IoSlice> = parts.iter().map(|part| IoSlice::new(part)).collect();
+        let mut rest = &mut slices[..];
+        while !rest.is_empty() {
+            let written =
+                rustix::io::retry_on_intr(|| rustix::io::pwritev(self.file, rest, offset))?;
+            if written == 0 {
+                return Err(io::ErrorKind::WriteZero.into());
+            }
+            IoSlice::advance_slices(&mut rest, written);
+            offset += written as u64;
+        }
+        Ok(())
     }
 }
 
@@ -71,16 +60,17 @@ impl Sink for FileSink<'_> {
         Ok(())
     }
 
-    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        for (offset, step) in (offset..).step_by(STEP).zip(bytes.chunks(STEP)) {
-            // The kernel may copy less than asked, and nothing between some file systems.
-            let copied = self.copy_from_source(offset, step).unwrap_or(0);
-            self.file.write_all_at(&step[copied..], offset + copied as u64)?;
-            let done =
-                self.done.fetch_add(step.len() as u64, Ordering::Relaxed) + step.len() as u64;
-            self.listener
-                .tell(Progress::Writing { done, total: self.total.load(Ordering::Relaxed) });
-        }
+    fn write_at(&self, offset: u64, parts: &[Bytes]) -> io::Result<()> {
+        let each_in_source = |act: fn(&Source, &[u8])| {
+            self.source.iter().for_each(|source| parts.iter().for_each(|part| act(source, part)));
+        };
+        // Mapping pages takes no turn at the file, so it goes on while another thread writes.
+        each_in_source(Source::load);
+        self.write_all_at(offset, parts)?;
+        each_in_source(Source::release);
+        let size: u64 = parts.iter().map(|part| part.len() as u64).sum();
+        let done = self.done.fetch_add(size, Ordering::Relaxed) + size;
+        self.listener.tell(Progress::Writing { done, total: self.total.load(Ordering::Relaxed) });
         Ok(())
     }
 }

@@ -87,8 +87,49 @@ pub struct RuleDecl {
     pub depth: usize,
     /// Whether it takes a permutation, and so waits for the layout planner.
     pub parameterised: bool,
-    /// One function for each way to commute the pattern. Each takes the root, then the parameters.
-    pub variants: Table<usize>,
+    /// One for each way to commute the pattern.
+    pub variants: Table<Variant>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Variant {
+    /// Takes the root, then the parameters.
+    pub function: usize,
+    pub gate: Gate,
+}
+
+/// One thing that a rule asks of an argument of its root. Most attempts fail on it, and the engine
+/// tests it without calling the rule.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gate {
+    Open,
+    Producer { argument: usize, op: usize },
+    Constant { argument: usize },
+}
+
+impl Gate {
+    /// From the steps of a rule, whose root is in slot 0.
+    pub fn of(steps: &[Step]) -> Gate {
+        let argument = |value: &Ref| {
+            steps.iter().find_map(|step| match step {
+                Step::Argument { into, node: Ref::Slot(0), index } => {
+                    (Ref::Slot(*into) == *value).then_some(*index)
+                }
+                _ => None,
+            })
+        };
+        let producer = steps.iter().find_map(|step| match step {
+            Step::Producer { value, op, .. } => {
+                Some(Gate::Producer { argument: argument(value)?, op: *op })
+            }
+            _ => None,
+        });
+        let constant = steps.iter().find_map(|step| match step {
+            Step::IsConstant { value, .. } => Some(Gate::Constant { argument: argument(value)? }),
+            _ => None,
+        });
+        producer.or(constant).unwrap_or(Gate::Open)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -80,7 +80,7 @@ fn expand(Input { engine, standalone, paths }: Input) -> syn::Result<TokenStream
             use ::std::result::Result::{self, Err, Ok};
             use #engine::dsl::builtin::Builtin;
             use #engine::dsl::declaration::*;
-            use #engine::dsl::program::{RuleDecl, Stage, Tables};
+            use #engine::dsl::program::{Gate, RuleDecl, Stage, Tables, Variant};
             use #engine::dsl::{SourceFile, Span};
             use #engine::rewrite::{Compiled, Context, Handle, Stop};
 

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use circlet_dsl::declaration::{Attribute, Base, Literal, OpDecl, Param, Results, Suffix, Text};
-use circlet_dsl::program::{RuleDecl, Tables};
+use circlet_dsl::program::{Gate, RuleDecl, Tables, Variant};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -109,11 +109,21 @@ fn param(param: &Param) -> TokenStream {
 fn rule(rule: &RuleDecl) -> TokenStream {
     let RuleDecl { root, depth, parameterised, span, .. } = rule;
     let (name, doc, attributes) = (text(&rule.name), text(&rule.doc), attributes(&rule.attributes));
-    let (stage, span, variants) = (variant(&rule.stage), span.0, table(rule.variants.iter()));
+    let (stage, span, variants) =
+        (variant(&rule.stage), span.0, table(rule.variants.iter().map(way_to_commute)));
     quote! {
         RuleDecl {
             name: #name, doc: #doc, stage: Stage::#stage, attributes: #attributes, span: Span(#span),
             root: #root, depth: #depth, parameterised: #parameterised, variants: #variants,
         }
     }
+}
+
+fn way_to_commute(Variant { function, gate }: &Variant) -> TokenStream {
+    let gate = match gate {
+        Gate::Open => quote!(Open),
+        Gate::Producer { argument, op } => quote!(Producer { argument: #argument, op: #op }),
+        Gate::Constant { argument } => quote!(Constant { argument: #argument }),
+    };
+    quote!(Variant { function: #function, gate: Gate::#gate })
 }

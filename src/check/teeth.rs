@@ -1,7 +1,7 @@
 //! Plants mistakes in built-in rules, one at a time, and counts how many the check finds.
 
 use circlet_dsl::builtin::Builtin;
-use circlet_dsl::program::{Program, Ref, Role, Step};
+use circlet_dsl::program::{Program, Ref, Role, Step, Variant};
 use circlet_engine::declaration::{Base, Literal, OpDecl};
 use circlet_engine::rewrite::Rulebook;
 use itertools::Itertools;
@@ -68,7 +68,7 @@ fn new_literal(literal: Literal, program: &Program, literals: &mut Vec<Literal>)
 
 /// The steps of a rule that can take the mistake: guards where it matches, others where it builds.
 fn sites(program: &Program, rule: usize, mistake: Mistake) -> Vec<usize> {
-    let [function] = program.tables.rules[rule].variants[..] else { return vec![] };
+    let [Variant { function, .. }] = program.tables.rules[rule].variants[..] else { return vec![] };
     let function = &program.functions[function];
     let Role::Rule { matcher_steps } = function.role else { return vec![] };
     let fits = |(index, step): &(usize, &Step)| {
@@ -80,7 +80,7 @@ fn sites(program: &Program, rule: usize, mistake: Mistake) -> Vec<usize> {
 
 fn altered(program: &Program, rule: usize, site: usize, mistake: Mistake) -> Program {
     let (mut altered, mut literals) = (program.clone(), Vec::new());
-    let function = &mut altered.functions[program.tables.rules[rule].variants[0]];
+    let function = &mut altered.functions[program.tables.rules[rule].variants[0].function];
     mistake(&mut function.body.steps[site], program, &mut literals);
     altered.tables.literals.to_mut().extend(literals);
     altered

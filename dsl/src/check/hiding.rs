@@ -35,7 +35,8 @@ impl Checker<'_> {
             can_miss.push(function.body.steps.iter().any(|step| may_miss(step, &can_miss)));
         }
         let tests_of = |rule: &RuleDecl| {
-            rule.variants.iter().map(|f| tests(&self.functions[*f], *f, &can_miss)).collect_vec()
+            let functions = rule.variants.iter().map(|variant| variant.function);
+            functions.map(|f| tests(&self.functions[f], f, &can_miss)).collect_vec()
         };
         let mut seen = FxHashMap::<_, Vec<(&RuleDecl, Vec<Tests>)>>::default();
         for rule in &self.rules {

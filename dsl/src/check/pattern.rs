@@ -308,8 +308,12 @@ impl<'a> Body<'_, 'a> {
             }
             _ => false,
         };
-        let symmetric = matches!(patterns, [Some(a), Some(b), ..] if is_same_name(a, b));
-        if op.attribute("commutative").is_none() || patterns.len() < 2 || symmetric {
+        let symmetric = match patterns {
+            [Some(a), Some(b), ..] => is_same_name(a, b),
+            [a, b, ..] => a.is_none() && b.is_none(),
+            _ => true,
+        };
+        if op.attribute("commutative").is_none() || symmetric {
             return false;
         }
         self.commutative += 1;

@@ -10,7 +10,7 @@ use super::{Checker, attributes};
 use crate::Diagnostic;
 use crate::ast::{self, Item, ItemKind, PatternKind};
 use crate::declaration::{Attribute, OpDecl};
-use crate::program::{Role, RuleDecl, Stage, Test};
+use crate::program::{Gate, Role, RuleDecl, Stage, Test, Variant};
 
 /// Each commutative operator in a pattern doubles the rule.
 const MOST_COMMUTATIVE: usize = 6;
@@ -123,7 +123,10 @@ impl<'a> Checker<'a> {
         }
         let swapped = (1..1 << commutative)
             .map(|swaps| self.variant(rule, &name, &root, &setting.members, swaps).0);
-        let variants = std::iter::once(function).chain(swapped).collect_vec();
+        let functions = std::iter::once(function).chain(swapped).collect_vec();
+        let gate = |function: usize| Gate::of(&self.functions[function].body.steps);
+        let variants = functions.iter().map(|&function| Variant { function, gate: gate(function) });
+        let variants = variants.collect_vec();
         let decl = RuleDecl {
             name: name.into(),
             doc: setting.doc.to_owned().into(),

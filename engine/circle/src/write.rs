@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Mutex;
 
-use circlet_engine::{Array, Constant, Model, Op, Port, Scalar};
+use circlet_engine::{Array, Bytes, Constant, Model, Op, Port, Scalar};
 use flatbuffers::FlatBufferBuilder;
 use rustc_hash::FxHashMap;
 
@@ -94,15 +94,15 @@ pub fn write_to(model: &Model, options: &WriteOptions, sink: &dyn Sink) -> Resul
     let root = table(&mut builder, &fields);
     builder.finish(root, Some(IDENTIFIER));
     let (mut storage, start) = builder.collapse();
-    let flatbuffer = &mut storage[start..];
-
-    let size = payloads.place(flatbuffer)?;
+    let size = payloads.place(&mut storage[start..])?;
     if size > options.largest_file {
         return Err(Error::TooLarge { size, limit: options.largest_file });
     }
     sink.begin(size)?;
-    sink.write_at(0, flatbuffer)?;
-    payloads.stream(flatbuffer.len() as u64, sink)?;
+    let flatbuffer = Bytes::from(storage).slice(start..);
+    let flatbuffer_size = flatbuffer.len() as u64;
+    sink.write_at(0, &[flatbuffer])?;
+    payloads.stream(flatbuffer_size, sink)?;
     Ok(Summary { operators, bytes: size })
 }
 

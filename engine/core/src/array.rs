@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Element, Number, Scalar, with_element};
 
@@ -12,11 +13,13 @@ mod copy;
 #[derive(Clone)]
 pub struct Array {
     scalar: Scalar,
-    shape: Vec<usize>,
-    strides: Vec<isize>,
+    shape: PerAxis<usize>,
+    strides: PerAxis<isize>,
     offset: usize,
     data: Bytes,
 }
+
+type PerAxis<T> = SmallVec<[T; 4]>;
 
 struct Owned<T>(Vec<T>);
 
@@ -26,8 +29,8 @@ impl<T: Element> AsRef<[u8]> for Owned<T> {
     }
 }
 
-fn row_major_strides(shape: &[usize]) -> Vec<isize> {
-    let mut strides = vec![1_isize; shape.len()];
+fn row_major_strides(shape: &[usize]) -> PerAxis<isize> {
+    let mut strides: PerAxis<isize> = smallvec![1; shape.len()];
     for axis in (1..shape.len()).rev() {
         strides[axis - 1] = strides[axis].saturating_mul(shape[axis] as isize);
     }
@@ -39,7 +42,7 @@ impl Array {
     pub fn new<T: Element>(scalar: Scalar, shape: &[usize], elements: Vec<T>) -> Array {
         assert_eq!((size_of::<T>(), elements.len()), (scalar.bytes(), shape.iter().product()));
         let data = Bytes::from_owner(Owned(elements));
-        Array { scalar, shape: shape.to_vec(), strides: row_major_strides(shape), offset: 0, data }
+        Array { scalar, shape: shape.into(), strides: row_major_strides(shape), offset: 0, data }
     }
 
     /// Row-major `numbers`, each converted to `scalar`.
@@ -66,7 +69,7 @@ impl Array {
 
     /// Row-major little-endian bytes. `None` if there are too few.
     pub fn from_bytes(scalar: Scalar, shape: &[usize], data: Bytes) -> Option<Array> {
-        Array::strided(scalar, shape.to_vec(), row_major_strides(shape), 0, data)
+        Array::strided(scalar, shape.to_vec(), row_major_strides(shape).to_vec(), 0, data)
     }
 
     /// `None` if an element would lie outside `data`, or if they are too many to count.
@@ -87,7 +90,13 @@ impl Array {
         }
         let inside = first >= 0 && last < (data.len() / scalar.bytes()) as i128;
         let valid = shape.len() == strides.len() && (inside || shape.contains(&0));
-        valid.then_some(Array { scalar, shape, strides, offset, data })
+        valid.then_some(Array {
+            scalar,
+            shape: shape[..].into(),
+            strides: strides[..].into(),
+            offset,
+            data,
+        })
     }
 
     pub fn scalar(&self) -> Scalar {
@@ -128,13 +137,13 @@ impl Array {
 
     /// NumPy's broadcasting. The shapes must be compatible.
     pub fn broadcast(&self, shape: &[usize]) -> Array {
-        let mut strides = vec![0; shape.len()];
+        let mut strides = smallvec![0; shape.len()];
         let added = shape.len() - self.shape.len();
         for (axis, size) in self.shape.iter().enumerate().filter(|(_, size)| **size != 1) {
             assert_eq!(*size, shape[added + axis]);
             strides[added + axis] = self.strides[axis];
         }
-        Array { shape: shape.to_vec(), strides, data: self.data.clone(), ..*self }
+        Array { shape: shape.into(), strides, data: self.data.clone(), ..*self }
     }
 
     /// `count` indices along `axis`, from `start` and `step` apart. They must all exist.
@@ -170,11 +179,11 @@ impl Array {
         assert_eq!(self.len(), shape.iter().product());
         match self.strides_for(shape) {
             Some(strides) => {
-                Array { shape: shape.to_vec(), strides, data: self.data.clone(), ..*self }
+                Array { shape: shape.into(), strides, data: self.data.clone(), ..*self }
             }
             None => {
                 let strides = row_major_strides(shape);
-                Array { shape: shape.to_vec(), strides, ..self.contiguous() }
+                Array { shape: shape.into(), strides, ..self.contiguous() }
             }
         }
     }
@@ -242,6 +251,17 @@ impl Array {
             }
             self.number_at(position)
         })
+    }
+
+    /// Whether `test` holds of every element. Stops at the first of which it does not.
+    pub(crate) fn all(&self, test: impl Fn(Number) -> bool) -> bool {
+        let stored = self.unbroadcast();
+        match stored.as_bytes() {
+            Some(bytes) => with_element!(self.scalar, T => {
+                (0..stored.len()).all(|index| test(copy::read::<T>(bytes, index).to_number()))
+            }),
+            None => stored.numbers().all(test),
+        }
     }
 
     fn number_at(&self, position: usize) -> Number {

@@ -168,10 +168,7 @@ impl Constant {
             (Number::Int(a), Number::Int(b)) => a == b,
             (a, b) => a.as_f64() == b.as_f64(),
         };
-        self.cheaply().is_some_and(|array| match array.repeated() {
-            Some(element) => same(element),
-            None => array.numbers().all(same),
-        })
+        self.cheaply().is_some_and(|array| array.all(same))
     }
 }
 

@@ -160,6 +160,14 @@ pub fn zip<T: Computed, R: Computed>(
     b: &Array,
     function: impl Fn(T, T) -> R,
 ) -> Fallible<Array> {
+    if a.shape() == b.shape() && a.as_bytes().is_some() && b.as_bytes().is_some() {
+        let (a, b) = (a.convert(T::SCALAR), b.convert(T::SCALAR));
+        let (xs, ys) = (a.elements::<T>(), b.elements::<T>());
+        return Ok(of(
+            a.shape(),
+            xs.iter().zip(ys.iter()).map(|(x, y)| function(*x, *y)).collect(),
+        ));
+    }
     let full = broadcast_shape(a.shape(), b.shape())?;
     let (a, b) = (a.unbroadcast().convert(T::SCALAR), b.unbroadcast().convert(T::SCALAR));
     let Rows { shape, length, runs, indices: [a_rows, b_rows] } = Rows::new(a.shape(), b.shape())?;

@@ -1,10 +1,9 @@
 //! The data of the buffers: where it lies after the flatbuffer, and computing it straight into place.
 
-use std::io::{BufWriter, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use circlet_engine::Constant;
+use circlet_engine::{Bytes, Constant};
 
 use super::LARGEST_FLATBUFFER;
 use super::pieces::write_constant;
@@ -12,8 +11,10 @@ use super::sink::{Cursor, Sink};
 use crate::Error;
 use crate::packing::ALIGNMENT;
 
-/// A thread takes neighbouring payloads until they reach this size.
-const BATCH: u64 = 1 << 20;
+/// A thread takes neighbouring payloads until they reach a share of the file, within these sizes.
+const BATCHES: u64 = 16;
+const SMALLEST_BATCH: u64 = 1 << 20;
+const LARGEST_BATCH: u64 = 16 << 20;
 
 pub struct Payload {
     pub constant: Constant,
@@ -54,9 +55,11 @@ impl Payloads {
     /// Runs of payloads, each with the place in the file where it begins.
     fn batches(&self, mut end: u64) -> Vec<(u64, &[Payload])> {
         let (mut batches, mut first, mut offset) = (Vec::new(), 0, end);
+        let total: u64 = self.0.iter().map(|payload| payload.size).sum();
+        let enough = (total / BATCHES).clamp(SMALLEST_BATCH, LARGEST_BATCH);
         for (index, payload) in self.0.iter().enumerate() {
             end = Payload::start(end) + payload.size;
-            if end - offset >= BATCH || index + 1 == self.0.len() {
+            if end - offset >= enough || index + 1 == self.0.len() {
                 batches.push((offset, &self.0[first..=index]));
                 (first, offset) = (index + 1, end);
             }
@@ -85,11 +88,12 @@ impl Payloads {
 }
 
 fn write_batch(mut end: u64, batch: &[Payload], sink: &dyn Sink) -> Result<(), Error> {
-    let mut out = BufWriter::with_capacity(64 << 10, Cursor { sink, offset: end });
+    let mut out = Cursor::new(sink, end);
     for Payload { constant, size, inline, .. } in batch {
         let start = Payload::start(end);
-        out.write_all(&[0; ALIGNMENT as usize][..(start - 4 - end) as usize])?;
-        out.write_all(&if *inline { *size as u32 } else { 0 }.to_le_bytes())?;
+        let mut lead = vec![0; (start - 4 - end) as usize];
+        lead.extend(if *inline { *size as u32 } else { 0 }.to_le_bytes());
+        out.push(Bytes::from(lead))?;
         write_constant(constant, &mut out)?;
         end = start + size;
     }

@@ -1,10 +1,9 @@
 //! Computing a constant as it is written. A large one goes in pieces, so that it is never whole in
 //! memory and each piece stays in cache.
 
-use std::io::Write;
-
 use circlet_engine::{Array, Constant, KernelCall, Op, Recipe, Value};
 
+use super::sink::Cursor;
 use crate::{Error, packing};
 
 /// About how many bytes a piece has.
@@ -35,12 +34,12 @@ fn is_elementwise(op: &Op) -> bool {
         .is_some_and(|code| ELEMENTWISE.contains(&code))
 }
 
-pub fn write_constant(constant: &Constant, out: &mut impl Write) -> Result<(), Error> {
+pub fn write_constant(constant: &Constant, out: &mut Cursor) -> Result<(), Error> {
     let (scalar, shape) = (constant.ty().dtype.storage, constant.ty().dims().unwrap_or_default());
     let axis = shape.iter().position(|size| *size > 1);
     let bytes = constant.ty().byte_count().unwrap_or(0);
     let Some(axis) = axis.filter(|_| bytes > PIECE && scalar.bits() >= 8) else {
-        return Ok(out.write_all(&packing::pack(&evaluate(constant)?))?);
+        return Ok(out.push(packing::pack(&evaluate(constant)?))?);
     };
     // A transposed view reads whole cache lines only if a piece has several rows.
     let (rows, step) = (shape[axis], (PIECE / (bytes / shape[axis])).max(16));
@@ -62,18 +61,17 @@ pub fn write_constant(constant: &Constant, out: &mut impl Write) -> Result<(), E
                 let call = KernelCall { op, args: &args.collect::<Vec<Value>>(), results };
                 let kernel = op.kernel().expect("only an operator with a kernel is deferred");
                 let arrays = kernel(&call).map_err(|error| unwritable(constant, error.0))?;
-                Ok(out.write_all(&arrays[0].to_bytes())?)
+                Ok(out.push(arrays[0].to_bytes())?)
             })
         }
         recipe => {
             let array =
                 evaluate(if let Recipe::Converted(source) = recipe { source } else { constant })?;
-            if let Some(whole) = array.as_bytes().filter(|_| array.scalar() == scalar) {
-                return Ok(out.write_all(whole)?);
+            if array.as_bytes().is_some() && array.scalar() == scalar {
+                return Ok(out.push(array.to_bytes())?);
             }
-            Ok(firsts.try_for_each(|first| {
-                out.write_all(&piece(&array, first).convert(scalar).to_bytes())
-            })?)
+            Ok(firsts
+                .try_for_each(|first| out.push(piece(&array, first).convert(scalar).to_bytes()))?)
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Copies a strided view into row-major order.
 
-use super::Array;
+use smallvec::smallvec;
+
+use super::{Array, PerAxis};
 use crate::Element;
 
 /// Weights in older archives are not aligned.
@@ -11,8 +13,8 @@ pub(super) fn read<T: Element>(data: &[u8], position: usize) -> T {
 
 impl Array {
     /// (size, stride) of each axis, with neighbours merged where one run of steps covers both.
-    fn merged_axes(&self) -> Vec<(usize, isize)> {
-        let mut axes: Vec<(usize, isize)> = Vec::new();
+    fn merged_axes(&self) -> PerAxis<(usize, isize)> {
+        let mut axes: PerAxis<(usize, isize)> = PerAxis::new();
         for (&size, &stride) in self.shape.iter().zip(&self.strides).filter(|(size, _)| **size > 1)
         {
             match axes.last_mut() {
@@ -26,12 +28,12 @@ impl Array {
     }
 
     /// Strides under which the data, as it lies, has another shape.
-    pub(super) fn strides_for(&self, shape: &[usize]) -> Option<Vec<isize>> {
+    pub(super) fn strides_for(&self, shape: &[usize]) -> Option<PerAxis<isize>> {
         if self.is_empty() {
             return None;
         }
         let mut axes = self.merged_axes();
-        let mut strides = vec![1; shape.len()];
+        let mut strides: PerAxis<isize> = smallvec![1; shape.len()];
         for (size, stride) in shape.iter().zip(&mut strides).rev().filter(|(size, _)| **size > 1) {
             let (available, step) = axes.pop().filter(|(available, _)| available % size == 0)?;
             *stride = step;
@@ -80,6 +82,9 @@ fn copy_plane<T: Element>(
 ) {
     let width = size_of::<T>();
     let aligned: &[T] = bytemuck::try_cast_slice(data).unwrap_or_default();
+    if row_step == 1 && step >= 2 && !aligned.is_empty() && plane.len() >= TILE * length {
+        return transpose(&aligned[start..], step as usize, length, plane);
+    }
     let strip = if step == 0 || step == 1 { length } else { STRIP };
     for first in (0..length).step_by(strip) {
         for (index, row) in plane.chunks_exact_mut(length).enumerate() {
@@ -102,6 +107,67 @@ fn copy_plane<T: Element>(
                     }
                 }
             }
+        }
+    }
+}
+
+const TILE: usize = 4;
+
+/// `plane[row][column] = source[column * step + row]`, for at least [`TILE`] rows of `length`. Square
+/// tiles let the compiler use vector shuffles.
+fn transpose<T: Element>(source: &[T], step: usize, length: usize, plane: &mut [T]) {
+    let rows = plane.len() / length;
+    for first in (0..length).step_by(STRIP) {
+        let end = length.min(first + STRIP);
+        // The last band of rows may overlap the one before it.
+        for row in (0..rows).step_by(TILE).map(|row| row.min(rows - TILE)) {
+            let mut lines = plane[row * length..].chunks_exact_mut(length);
+            let mut lines: [_; TILE] = std::array::from_fn(|_| {
+                lines.next().expect("a band is whole")[first..end].as_chunks_mut::<TILE>()
+            });
+            let column = |index: usize| -> [T; TILE] {
+                *source[(first + index) * step + row..]
+                    .first_chunk()
+                    .expect("a view lies within its data")
+            };
+            let tiles = lines[0].0.len();
+            for tile in 0..tiles {
+                let columns: [_; TILE] = std::array::from_fn(|i| column(tile * TILE + i));
+                for (i, (whole, _)) in lines.iter_mut().enumerate() {
+                    whole[tile] = columns.map(|column| column[i]);
+                }
+            }
+            for (i, (_, rest)) in lines.iter_mut().enumerate() {
+                rest.iter_mut()
+                    .zip(tiles * TILE..)
+                    .for_each(|(out, index)| *out = column(index)[i]);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Number, Scalar};
+
+    #[test]
+    fn a_copy_of_any_view_has_its_elements() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..400 {
+            let most = [200, 70, 12, 7][random.usize(..4)];
+            let rank = random.usize(1..=if most > 12 { 2 } else { 4 });
+            let shape: Vec<usize> = (0..rank).map(|_| random.usize(1..most)).collect();
+            let scalar = [Scalar::U8, Scalar::I16, Scalar::F32, Scalar::I64][random.usize(..4)];
+            let numbers = (0..shape.iter().product::<usize>() as i64).map(Number::Int);
+            let mut order: Vec<usize> = (0..rank).collect();
+            random.shuffle(&mut order);
+            let view = Array::from_numbers(scalar, &shape, numbers).permute(&order);
+            let axis = random.usize(..rank);
+            let (size, step) = (view.shape()[axis], random.usize(1..=2));
+            let start = random.usize(..size);
+            let view = view.slice(axis, start, (size - start).div_ceil(step), step as isize);
+            assert!(view.contiguous().numbers().eq(view.numbers()), "{shape:?} by {order:?}");
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Trying rules on one node. An attempt that fails leaves the graph as it was.
 
+use circlet_dsl::program::Gate;
 use smallvec::SmallVec;
 
 use super::explain::{Fault, Place};
 use super::rulebook::Body;
 use super::{Context, Miss, Rule, Stage, Stop};
-use crate::{NodeId, Tensor, Value};
+use crate::{Node, NodeId, Tensor, Value};
 
 pub(super) type Tensors = SmallVec<[Tensor; 2]>;
 
@@ -101,6 +102,10 @@ impl<'a> Context<'a> {
         let mut furthest: Option<Miss> = None;
         let mut outcome = Outcome::Missed;
         for variant in 0..rule.decl.variants.len().max(1) {
+            // The rule's own steps are what can say why it missed.
+            if !self.recording && !self.passes_gate(rule, variant, node) {
+                continue;
+            }
             let (checkpoint, from_root, spent) =
                 (self.graph.checkpoint(), self.from_root.len(), self.spent);
             self.nesting.push(rule.name());
@@ -136,6 +141,20 @@ impl<'a> Context<'a> {
         outcome
     }
 
+    fn passes_gate(&self, rule: &Rule, variant: usize, node: NodeId) -> bool {
+        let Body::Pat(module, _) = &rule.body else { return true };
+        let producer = |argument: usize| {
+            self.graph[node].args()[argument].as_tensor().map(|tensor| &self.graph[tensor.node])
+        };
+        match rule.decl.variants[variant].gate {
+            Gate::Open => true,
+            Gate::Producer { argument, op } => {
+                producer(argument).is_some_and(|node| *node.op() == module.ops[op])
+            }
+            Gate::Constant { argument } => producer(argument).and_then(Node::constant).is_some(),
+        }
+    }
+
     fn run_rule(
         &mut self,
         rule: &'a Rule,
@@ -147,7 +166,7 @@ impl<'a> Context<'a> {
             Body::Pat(module, _) => {
                 let args = [node.result(0).into(), parameter.cloned().into()];
                 let args = &args[..=usize::from(parameter.is_some())];
-                let results = self.run(module, rule.decl.variants[variant], args)?;
+                let results = self.run(module, rule.decl.variants[variant].function, args)?;
                 Ok(results.items().iter().filter_map(Value::as_tensor).collect())
             }
             Body::Rust(function) => {

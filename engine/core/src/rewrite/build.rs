@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::attempt::{Outcome, Tensors};
+use super::memo::Question;
 use super::{Context, Stage, Stop};
 use crate::declaration::Results;
 use crate::{Constant, NodeId, Op, Tensor, TensorType, Value};
@@ -76,6 +77,12 @@ impl Context<'_> {
         let Some((module, function)) = self.rules.book.type_rule(op) else {
             return self.trial_lowering(op, args, site);
         };
+        // What a rule has spent is how misses are ranked, so a report gets no short cut.
+        let question = Question::new(op, args, self.graph).filter(|_| !self.recording);
+        if let Some(known) = question.as_ref().and_then(|q| self.types.get(q, self.graph)) {
+            return Ok(known);
+        }
+        self.looked_at_graph = false;
         let outer = std::mem::replace(&mut self.in_type_rule, true);
         let mut types = self.run(module, *function, args);
         if types == Err(Stop::Miss) {
@@ -91,7 +98,11 @@ impl Context<'_> {
             }
         }
         self.in_type_rule = outer;
-        Ok(types?.items().iter().filter_map(Value::as_type).cloned().collect())
+        let types: Arc<[_]> = types?.items().iter().filter_map(Value::as_type).cloned().collect();
+        if let Some(question) = question.filter(|_| !self.looked_at_graph) {
+            self.types.insert(question, self.graph, types.clone());
+        }
+        Ok(types)
     }
 
     fn trial_lowering(

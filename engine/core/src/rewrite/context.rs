@@ -7,13 +7,14 @@ use rustc_hash::FxHashSet;
 
 use super::example::Inputs;
 use super::explain::{Fault, Miss, Place, Watch};
+use super::memo::{ShapeMemo, TypeMemo};
 use super::rulebook::{Code, Module};
 use super::{Firings, RuleSet, interpreter};
 use crate::{Graph, NodeId, Origin, Value};
 
 /// The steps, list items and nodes that one attempt may spend. A rule that needs more is a runaway.
-pub(super) const BUDGET: usize = 40_000_000;
-pub(super) const MOST_VALUES: usize = 4_000_000;
+const BUDGET: usize = 40_000_000;
+const MOST_VALUES: usize = 4_000_000;
 
 /// Names a value for as long as the rule that made it runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +60,11 @@ pub struct Context<'a> {
     pub(super) test_inputs: Option<Inputs>,
     pub(super) firings: Firings,
 
+    pub(super) types: TypeMemo,
+    pub(super) shapes: ShapeMemo,
+    /// Whether a step has asked more of a tensor than its type, since this was last cleared.
+    pub(super) looked_at_graph: bool,
+
     pub(super) recording: bool,
     pub(super) comparison: Option<(Span, String)>,
     pub(super) miss: Option<Miss>,
@@ -82,6 +88,9 @@ impl<'a> Context<'a> {
             misrecorded: FxHashSet::default(),
             test_inputs: None,
             firings: Firings::default(),
+            types: TypeMemo::default(),
+            shapes: ShapeMemo::default(),
+            looked_at_graph: false,
             recording: false,
             comparison: None,
             miss: None,
@@ -121,12 +130,13 @@ impl<'a> Context<'a> {
     ) -> Step<Value> {
         let (caller, mark) = (self.module.replace(module), self.values.len());
         self.values.extend_from_slice(args);
-        let args: smallvec::SmallVec<[Handle; 16]> =
-            (mark as u32..self.values.len() as u32).map(Handle).collect();
+        let mut handles = smallvec::SmallVec::<[Handle; 16]>::new();
+        (mark..self.values.len()).for_each(|index| handles.push(Handle(index as u32)));
+        let args = &handles[..];
         let result = match &module.code {
-            Code::Compiled(entries) => entries[function].expect("rules have entries")(self, &args),
+            Code::Compiled(entries) => entries[function].expect("rules have entries")(self, args),
             Code::Interpreted { functions, .. } => {
-                interpreter::call(self, functions, function, &args)
+                interpreter::call(self, functions, function, args)
             }
         };
         let result = result.map(|handle| self.get(handle).clone());
@@ -135,12 +145,18 @@ impl<'a> Context<'a> {
         result
     }
 
+    #[inline]
     pub(super) fn spend(&mut self, amount: usize, site: u64) -> Step {
         self.spent = self.spent.saturating_add(amount);
         if self.spent > BUDGET || self.values.len() > MOST_VALUES {
-            return Err(self.fault_at(site, "it expands without bound".into()));
+            return Err(self.run_away(site));
         }
         Ok(())
+    }
+
+    #[cold]
+    fn run_away(&mut self, site: u64) -> Stop {
+        self.fault_at(site, "it expands without bound".into())
     }
 
     pub(super) fn place(&self, site: u64) -> Option<Place> {

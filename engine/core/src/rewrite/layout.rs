@@ -69,9 +69,14 @@ impl<'a> Rewriter<'a> {
         {
             self.run_beside(Stage::Layout, Stage::Simplify)?;
         }
+        // How many changes the graph had seen when each permutation was last tried.
+        let mut tried = FxHashMap::default();
         for _ in 0..MOST_ROUNDS {
             let mut changed = false;
             for p in self.permutations_to_try(moves) {
+                if tried.insert(p.clone(), self.commits) == Some(self.commits) {
+                    continue;
+                }
                 let (p_inverse, first_new) = (inverse(&p), self.graph().id_limit());
                 self.changes = Default::default();
                 let (probes, seen) = Default::default();

@@ -47,8 +47,15 @@ impl Rulebook {
 
 pub struct RuleSet<'a> {
     pub(super) book: &'a Rulebook,
-    by_root: Vec<Vec<&'a Rule>>,
+    /// Sorted by root and stage, and else in the book's order.
+    rules: Vec<&'a Rule>,
+    /// Where the rules of each [`slot`] start, and where the last ones end.
+    starts: Vec<u32>,
     depths: [usize; Stage::ALL.len()],
+}
+
+fn slot(root: &Op, stage: Stage) -> Option<usize> {
+    Some(root.index()? * Stage::ALL.len() + stage as usize)
 }
 
 impl<'a> RuleSet<'a> {
@@ -61,21 +68,22 @@ impl<'a> RuleSet<'a> {
             let targets: Vec<&str> = book.rules().iter().flat_map(Rule::targets).collect();
             require("target", target, targets.into_iter())?;
         }
-        let mut by_root = vec![Vec::new(); book.ops().iter().len()];
-        let mut depths = [0; Stage::ALL.len()];
-        for rule in book.rules() {
+        let is_on = |rule: &&Rule| {
             let among = |names: &[String]| names.iter().any(|name| rule.is_called(name));
             let on_target = rule.targets().next().is_none() || rule.targets().any(|t| t == target);
-            let wanted = rule.attribute("opt_in").is_none() || among(enabled);
-            if let Some(root) =
-                rule.root.index().filter(|_| on_target && wanted && !among(disabled))
-            {
-                by_root[root].push(rule);
-                let depth = &mut depths[rule.stage() as usize];
-                *depth = rule.decl.depth.max(*depth);
-            }
+            on_target && (rule.attribute("opt_in").is_none() || among(enabled)) && !among(disabled)
+        };
+        let mut rules: Vec<&Rule> = book.rules().iter().filter(is_on).collect();
+        rules.sort_by_cached_key(|rule| slot(rule.root(), rule.stage()));
+        let mut starts = vec![0; book.ops().iter().len() * Stage::ALL.len() + 1];
+        let mut depths = [0; Stage::ALL.len()];
+        for rule in &rules {
+            starts[slot(rule.root(), rule.stage()).expect("a root is declared") + 1] += 1;
+            let depth = &mut depths[rule.stage() as usize];
+            *depth = rule.decl.depth.max(*depth);
         }
-        Ok(RuleSet { book, by_root, depths })
+        (1..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
+        Ok(RuleSet { book, rules, starts, depths })
     }
 
     pub fn book(&self) -> &'a Rulebook {
@@ -84,9 +92,11 @@ impl<'a> RuleSet<'a> {
 
     /// The rules of a stage that start at `op`, in the order that they are tried.
     pub fn rooted_at(&self, op: &Op, stage: Stage) -> impl Iterator<Item = &'a Rule> + use<'_, 'a> {
-        let rules =
-            op.index().and_then(|index| self.by_root.get(index)).map_or(&[][..], Vec::as_slice);
-        rules.iter().copied().filter(move |rule| rule.stage() == stage)
+        let rules = match slot(op, stage).and_then(|slot| self.starts.get(slot..slot + 2)) {
+            Some(&[start, end]) => &self.rules[start as usize..end as usize],
+            _ => &[],
+        };
+        rules.iter().copied()
     }
 
     /// How many operators deep the stage's patterns look.
@@ -95,6 +105,6 @@ impl<'a> RuleSet<'a> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'a Rule> {
-        self.by_root.iter().flatten().copied()
+        self.rules.iter().copied()
     }
 }

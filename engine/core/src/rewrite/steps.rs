@@ -5,17 +5,12 @@
 use std::sync::Arc;
 
 use circlet_dsl::Span;
-use circlet_dsl::builtin::Builtin;
 use itertools::Itertools;
 
-use super::builtins::{self, Trouble};
-use super::context::{BUDGET, MOST_VALUES, Step};
+use super::builtins;
+use super::context::Step;
 use super::{Context, Handle, Stop};
-use crate::{NodeId, Size, Value};
-
-/// What adding an item to a list costs of an attempt's budget. It keeps the longest list near 100 MB,
-/// even as it is moved to grow.
-const APPEND_COST: usize = 12;
+use crate::{NodeId, Value};
 
 /// A `for` in progress.
 pub struct Loop {
@@ -29,6 +24,7 @@ pub struct Loop {
 #[doc(hidden)]
 impl Context<'_> {
     pub fn producer(&mut self, value: Handle, op: usize, result: Option<usize>, site: u64) -> Step {
+        self.looked_at_graph = true;
         let tensor = self.get(value).as_tensor();
         let tensor = tensor.filter(|tensor| *self.graph[tensor.node].op() == self.module().ops[op]);
         let found = tensor.is_some_and(|tensor| result.is_none_or(|n| n == tensor.result as usize));
@@ -81,6 +77,7 @@ impl Context<'_> {
     }
 
     pub fn is_constant(&mut self, value: Handle, site: u64) -> Step {
+        self.looked_at_graph = true;
         let found = self.get(value).as_tensor().is_some_and(|t| self.graph.constant(t).is_some());
         self.require(Some(found), site, |cx| {
             format!("this {}, not a constant", cx.producer_of(cx.get(value)))
@@ -128,127 +125,11 @@ impl Context<'_> {
         }))
     }
 
-    pub fn builtin(&mut self, builtin: Builtin, args: &[Handle], site: u64) -> Step<Handle> {
-        if let (Builtin::Append | Builtin::Extend, [list, more]) = (builtin, args) {
-            return self.grow(*list, *more, builtin == Builtin::Extend, site);
-        }
-        if let Some(handle) = self.shortcut(builtin, args) {
-            self.spent += 1;
-            return Ok(handle);
-        }
-        let values = || args.iter().map(|arg| self.get(*arg));
-        let result = match builtin {
-            Builtin::Constant
-            | Builtin::Inputs
-            | Builtin::Within
-            | Builtin::Weights
-            | Builtin::Symbol => {
-                let values: Vec<Value> = values().cloned().collect();
-                self.make(builtin, &values)
-            }
-            Builtin::SourceOf => {
-                builtins::source_of(self.get(args[0]), self.graph, &self.from_root)
-            }
-            _ => builtins::apply(
-                builtin,
-                &values().collect::<smallvec::SmallVec<[_; 4]>>(),
-                self.graph,
-            ),
-        };
-        let value = result.map_err(|trouble| self.stop_for(trouble, args, site))?;
-        if self.recording {
-            self.note_comparison(builtin, args, &value, site);
-        }
-        let is_copy = matches!(builtin, Builtin::Item);
-        self.spend(
-            value.as_list().filter(|_| !is_copy).map_or(1, |items| 1 + 4 * items.len()),
-            site,
-        )?;
-        Ok(self.hold(value))
-    }
-
-    /// Most calls are a few kinds of test on plain values, and need none of the general path.
-    #[inline]
-    fn shortcut(&mut self, builtin: Builtin, args: &[Handle]) -> Option<Handle> {
-        use Builtin::*;
-        let known = |n: i64| Value::Int(Size::Known(n));
-        let value = match (builtin, self.get(*args.first()?), args.get(1).map(|arg| self.get(*arg)))
-        {
-            _ if self.recording => return None,
-            (Maybe | Proved, Value::Bool(_), _) => return Some(args[0]),
-            (And, Value::Bool(true), _) | (Or, Value::Bool(false), _) => return Some(args[1]),
-            (Equal, a, Some(b)) => Value::Bool(builtins::equal(a, b)?),
-            (NotEqual, a, Some(b)) => Value::Bool(!builtins::equal(a, b)?),
-            (Not, Value::Bool(holds), _) => Value::Bool(!holds),
-            (Len, Value::List(items), _) => known(items.len() as i64),
-            (Item, Value::List(items), Some(index)) => {
-                items.get(usize::try_from(index.as_int()?).ok()?)?.clone()
-            }
-            (Rank, Value::Tensor(tensor), _) => known(self.type_of(*tensor)?.rank() as i64),
-            (DType, Value::Tensor(tensor), _) => Value::DType(self.type_of(*tensor)?.dtype.clone()),
-            (_, Value::Int(Size::Known(a)), Some(Value::Int(Size::Known(b)))) => match builtin {
-                Add => known(a.saturating_add(*b)),
-                Subtract => known(a.saturating_sub(*b)),
-                Multiply => known(a.saturating_mul(*b)),
-                Less => Value::Bool(a < b),
-                LessOrEqual => Value::Bool(a <= b),
-                Greater => Value::Bool(a > b),
-                GreaterOrEqual => Value::Bool(a >= b),
-                _ => return None,
-            },
-            _ => return None,
-        };
-        // The general path is the one that notices a runaway.
-        (self.spent < BUDGET && self.values.len() < MOST_VALUES).then(|| self.hold(value))
-    }
-
-    #[cold]
-    fn stop_for(&mut self, trouble: Trouble, args: &[Handle], site: u64) -> Stop {
-        let (stop, why) = match trouble {
-            Trouble::Miss(why) => (Stop::Miss, why),
-            Trouble::Symbolic => {
-                (Stop::Undecided, "this needs a number that is known only at run time")
-            }
-            Trouble::Fault(why) => return self.fault_at(site, why),
-        };
-        self.miss_at(stop, site, |cx| {
-            format!("{why}: {}", args.iter().map(|arg| cx.show(cx.get(*arg))).join(", "))
-        })
-    }
-
-    #[cold]
-    fn note_comparison(&mut self, builtin: Builtin, args: &[Handle], result: &Value, site: u64) {
-        let relation = match builtin {
-            Builtin::Equal => "is not",
-            Builtin::NotEqual => "equals",
-            Builtin::Less => "is not less than",
-            Builtin::LessOrEqual => "is more than",
-            Builtin::Greater => "is not more than",
-            Builtin::GreaterOrEqual => "is less than",
-            _ => return,
-        };
-        let [a, b] = [0, 1].map(|index| self.show(self.get(args[index])));
-        self.comparison = match result {
-            Value::Bool(true) => None,
-            Value::Bool(false) => Some((Span(site), format!("{a} {relation} {b}"))),
-            _ => Some((Span(site), format!("{a} {} {b}", builtin.spelling().unwrap_or_default()))),
-        };
-    }
-
-    fn grow(&mut self, list: Handle, more: Handle, spread: bool, site: u64) -> Step<Handle> {
-        let more = self.get(more).clone();
-        let more = if spread { more.items() } else { std::slice::from_ref(&more) };
-        self.spend(APPEND_COST * more.len(), site)?;
-        if let Value::List(items) = &mut self.values[list.0 as usize] {
-            Arc::make_mut(items).extend_from_slice(more);
-        }
-        Ok(list)
-    }
-
     pub fn build(&mut self, op: usize, args: &[Handle], site: u64) -> Step<Handle> {
         let args = args.iter().map(|arg| self.get(*arg).clone()).collect();
-        let results = self.build_node(&self.module().ops[op], args, site)?;
-        Ok(self.hold(results))
+        let results = self.build_node(&self.module().ops[op], args, site);
+        self.looked_at_graph = true;
+        Ok(self.hold(results?))
     }
 
     pub fn each(&mut self, list: Handle, first: Handle) -> Loop {

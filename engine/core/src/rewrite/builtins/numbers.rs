@@ -23,7 +23,12 @@ pub fn apply(builtin: Builtin, args: &[&Value]) -> Computed {
     match builtin {
         Min | Max => folded(builtin, None),
         Sum => folded(Add, Some(0.into())),
-        Prod => folded(Multiply, Some(1.into())),
+        Prod => {
+            let mut factors = args[0].items().iter();
+            let known =
+                factors.try_fold(1_i64, |n, factor| Some(n.saturating_mul(factor.as_int()?)));
+            known.map_or_else(|| folded(Multiply, Some(1.into())), |n| Ok(n.into()))
+        }
         Negate => binary(Multiply, args[0], &(-1).into()),
         Abs => binary(Max, args[0], &apply(Negate, args)?),
         Less => below(args[0], args[1], false),

@@ -1,6 +1,6 @@
 //! Functions on tensors, constants, types and dtypes.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use circlet_dsl::builtin::Builtin;
 use itertools::Itertools;
@@ -9,6 +9,9 @@ use super::{Computed, Trouble, float, int, size};
 use crate::{
     Array, Constant, DType, Graph, Number, Quantization, Scalar, Size, TensorType, Value, bf16, f16,
 };
+
+/// Many rules ask whether a dtype is quantised.
+static NO_SCALES: LazyLock<Value> = LazyLock::new(|| Value::List(Arc::default()));
 
 pub fn apply(builtin: Builtin, args: &[&Value], graph: &Graph) -> Computed {
     let ty = || type_of(args[0], graph);
@@ -23,9 +26,10 @@ pub fn apply(builtin: Builtin, args: &[&Value], graph: &Graph) -> Computed {
         Builtin::Storage => dtype(args[0])?.storage.into(),
         Builtin::Bits => (dtype(args[0])?.storage.bits() as i64).into(),
         Builtin::IsFloat => dtype(args[0])?.storage.is_float().into(),
-        Builtin::Scales => {
-            Value::list(quantization()?.iter().flat_map(|q| &q.scales).map(|s| f64::from(*s)))
-        }
+        Builtin::Scales => match quantization()? {
+            Some(q) => Value::list(q.scales.iter().map(|scale| f64::from(*scale))),
+            None => NO_SCALES.clone(),
+        },
         Builtin::ZeroPoints => {
             Value::list(quantization()?.iter().flat_map(|q| &q.zero_points).copied())
         }

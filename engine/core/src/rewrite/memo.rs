@@ -1,0 +1,94 @@
+//! Answers that are kept, because a model asks the same questions of layer after layer.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use itertools::Itertools;
+use rustc_hash::FxHasher;
+
+use crate::{Graph, Op, Size, TensorType, Value};
+
+/// What type rules gave, by operator and arguments, where a tensor counts as its type.
+#[derive(Default)]
+pub struct TypeMemo(HashTable<Typing>);
+
+struct Typing {
+    hash: u64,
+    op: Op,
+    args: Box<[Value]>,
+    results: Arc<[TensorType]>,
+}
+
+/// A call whose arguments say all that a type rule can learn without looking at the graph.
+pub struct Question<'q> {
+    hash: u64,
+    op: &'q Op,
+    args: &'q [Value],
+}
+
+fn type_of<'g>(value: &Value, graph: &'g Graph) -> Option<&'g TensorType> {
+    value.as_tensor().and_then(|tensor| graph[tensor.node].types().get(tensor.result as usize))
+}
+
+impl<'q> Question<'q> {
+    /// `None` if an operand is repeated, which a rule can tell, or lies in a list.
+    pub fn new(op: &'q Op, args: &'q [Value], graph: &Graph) -> Option<Question<'q>> {
+        let mut hasher = FxHasher::default();
+        op.hash(&mut hasher);
+        for (index, arg) in args.iter().enumerate() {
+            match arg {
+                Value::Tensor(_) if args[..index].contains(arg) => return None,
+                Value::Tensor(_) => type_of(arg, graph)?.hash(&mut hasher),
+                _ if holds_tensors(arg) => return None,
+                _ => arg.hash(&mut hasher),
+            }
+        }
+        Some(Question { hash: hasher.finish(), op, args })
+    }
+}
+
+fn holds_tensors(value: &Value) -> bool {
+    value.as_list().map_or(value.as_tensor().is_some(), |items| items.iter().any(holds_tensors))
+}
+
+impl TypeMemo {
+    pub fn get(&self, question: &Question, graph: &Graph) -> Option<Arc<[TensorType]>> {
+        let same = |(kept, arg): (&Value, &Value)| match (kept, type_of(arg, graph)) {
+            // No parameter takes both tensors and types.
+            (Value::Type(kept), Some(ty)) => **kept == *ty,
+            _ => kept == arg,
+        };
+        let answers = |known: &Typing| {
+            known.op == *question.op && known.args.iter().zip_eq(question.args).all(same)
+        };
+        self.0.find(question.hash, answers).map(|known| known.results.clone())
+    }
+
+    pub fn insert(&mut self, question: Question, graph: &Graph, results: Arc<[TensorType]>) {
+        let Question { hash, op, args } = question;
+        let kept = |arg: &Value| type_of(arg, graph).map_or(arg.clone(), |ty| ty.clone().into());
+        let typing =
+            Typing { hash, op: op.clone(), args: args.iter().map(kept).collect(), results };
+        self.0.insert_unique(hash, typing, |known| known.hash);
+    }
+}
+
+/// Shapes as the lists that `x.shape` gives. A newer one takes the place of an older.
+pub struct ShapeMemo(Vec<Option<(Arc<[Size]>, Value)>>);
+
+impl Default for ShapeMemo {
+    fn default() -> ShapeMemo {
+        ShapeMemo(vec![None; 127])
+    }
+}
+
+impl ShapeMemo {
+    pub fn list(&mut self, shape: &Arc<[Size]>) -> Value {
+        let place = shape.as_ptr().addr() % self.0.len();
+        match &mut self.0[place] {
+            Some((known, list)) if Arc::ptr_eq(known, shape) => list.clone(),
+            other => other.insert((shape.clone(), Value::list(shape.iter().cloned()))).1.clone(),
+        }
+    }
+}
