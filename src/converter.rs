@@ -158,12 +158,15 @@ impl Converter {
 
     /// Reads a `.pt2` file or a Circle file, and rewrites nothing.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
-        let bytes = files::map(path.as_ref())?;
-        let model = match bytes.get(4..8) {
-            Some(b"CIR0") => self.read_circle_bytes(bytes),
-            _ => self.import(bytes).map(|(model, _)| model),
+        let (path, bytes) = (path.as_ref(), files::map(path.as_ref())?);
+        // Of a file that is neither, the name tells which complaint will help.
+        let is_circle = bytes.get(4..8) == Some(b"CIR0")
+            || (!bytes.starts_with(b"PK") && path.extension().is_some_and(|e| e == "circle"));
+        let model = match is_circle {
+            true => self.read_circle_bytes(bytes),
+            false => self.import(bytes).map(|(model, _)| model),
         };
-        model.map_err(Error::about(path.as_ref()))
+        model.map_err(Error::about(path))
     }
 
     /// Reads the contents of a Circle file.

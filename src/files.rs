@@ -1,7 +1,9 @@
 //! Mapping the input, and replacing the output only once the new one is whole.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
+#[cfg(unix)]
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use memmap2::Mmap;
 
 use crate::Error;
 
-/// A pipe is read into memory, up to this many bytes. A device may never end.
+/// A pipe is read into memory, up to this many bytes.
 const LONGEST_STREAM: u64 = 4 << 30;
 
 pub struct Source {
@@ -60,14 +62,20 @@ pub fn open(path: &Path) -> Result<Source, Error> {
         let file = File::open(path)?;
         let kind = file.metadata()?.file_type();
         if kind.is_dir() {
-            return Err(io::Error::other("this is a folder; name the file that holds the model"));
+            return Err(io::Error::other("this is a folder; name a file"));
         }
         if kind.is_file() {
             let map = Arc::new(mapped(&file)?);
             return Ok(Source { bytes: Bytes::from_owner(Shared(map.clone())), map: Some(map) });
         }
+        #[cfg(unix)]
+        if kind.is_char_device() || kind.is_block_device() {
+            return Err(io::Error::other("this is a device; name a file or a pipe"));
+        }
         let mut bytes = Vec::new();
-        file.take(LONGEST_STREAM).read_to_end(&mut bytes)?;
+        if file.take(LONGEST_STREAM + 1).read_to_end(&mut bytes)? as u64 > LONGEST_STREAM {
+            return Err(io::Error::other("a pipe may hold at most 4 GiB; save it to a file first"));
+        }
         Ok(Source { bytes: bytes.into(), map: None })
     };
     read().map_err(Error::io(path))
@@ -86,10 +94,14 @@ pub fn mapped(file: &File) -> io::Result<Mmap> {
 pub fn ensure_distinct(input: &Path, output: &Path) -> Result<(), Error> {
     match (input.canonicalize(), output.canonicalize()) {
         (Ok(a), Ok(b)) if a == b => {
-            Err(Error::Options(format!("{} is the input; name another output", output.display())))
+            Err(Error::Options(format!("{} is an input; name another output", output.display())))
         }
         _ => Ok(()),
     }
+}
+
+pub fn save(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    replace(path, |file| file.write_all(contents).map_err(Error::io(path)))
 }
 
 /// Lets `write` fill a file beside `path`, which then takes its place. A device or pipe is written

@@ -19,8 +19,8 @@ use circlet_engine::rewrite::RuleSet;
 pub use circlet_engine::rewrite::{Context, Stop};
 pub use circlet_engine::text::Names;
 pub use circlet_engine::{
-    Array, Bytes, Constant, DType, Graph, Model, Node, NodeId, Number, Op, Origin, Port, Scalar,
-    Size, Tensor, TensorType, Value,
+    Array, Bytes, Constant, DType, Element, Graph, KernelError, Model, Node, NodeId, Number, Op,
+    Origin, Port, Quantization, Scalar, Size, Tensor, TensorType, Value,
 };
 
 use crate::{Converter, Error};
@@ -75,7 +75,7 @@ impl GraphBuilder<'_> {
     }
 
     pub fn output(&mut self, name: &str, tensor: Tensor) {
-        self.outputs.push(Port { name: name.to_owned(), tensor });
+        self.outputs.push(Port::new(name, tensor));
     }
 
     pub fn finish(mut self) -> Graph {

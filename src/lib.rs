@@ -61,4 +61,6 @@ macro_rules! rules {
 pub mod __private {
     pub use circlet_engine as engine;
     pub use circlet_macros::compile;
+
+    pub use crate::files::save;
 }

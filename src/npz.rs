@@ -2,6 +2,7 @@
 
 use std::io::{self, Cursor, Read, Seek, Write};
 
+use circlet_engine::dsl::failed_download;
 use circlet_engine::{Array, Bytes, Scalar};
 use npyz::{DType, NpyHeader, Order, WriterBuilder};
 use zip::write::SimpleFileOptions;
@@ -25,8 +26,14 @@ const CODES: [(Scalar, &str); 12] = [
 ];
 
 pub fn read(bytes: &[u8]) -> io::Result<Vec<(String, Array)>> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|why| {
-        io::Error::other(format!("not an archive that numpy.savez wrote ({why})"))
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|_| {
+        let (found, advice) = failed_download(bytes).unwrap_or(match bytes {
+            [b'P', b'K', ..] => {
+                ("an archive that is cut short or garbled", "copy or save it again")
+            }
+            _ => ("a file of another kind", "save the arrays with numpy.savez"),
+        });
+        io::Error::other(format!("this is {found}, not what numpy.savez writes; {advice}"))
     })?;
     let mut allowance = (bytes.len() as u64 * MOST_EXPANSION).max(256 << 20);
     let mut arrays = Vec::new();
@@ -37,14 +44,16 @@ pub fn read(bytes: &[u8]) -> io::Result<Vec<(String, Array)>> {
         let size = member.size();
         allowance = allowance.checked_sub(size).ok_or_else(|| {
             io::Error::other(
-                "it expands too far; save it with numpy.savez, which does not compress",
+                "it expands too far; if it is no zip bomb, save it with numpy.savez, which does not compress",
             )
         })?;
         let mut contents = Vec::new();
+        contents.try_reserve_exact(size as usize)?;
         let array =
             member.take(size).read_to_end(&mut contents).and_then(|_| read_array(contents.into()));
-        let array = array
-            .map_err(|why| io::Error::other(format!("the array {name:?} is unreadable: {why}")))?;
+        let array = array.map_err(|why| {
+            io::Error::other(format!("the array {name:?} is unreadable: {why}; save it again"))
+        })?;
         arrays.push((name, array));
     }
     Ok(arrays)

@@ -85,7 +85,7 @@ fn difference(found: &Array, wanted: &Array, tolerance: f64) -> Option<String> {
 /// `arr_1`…; outputs come in order under distinct names.
 pub fn run(model: &Model, inputs: &Arrays) -> Result<Arrays, Error> {
     let graph = &model.graphs[0];
-    let bound = graph.inputs().iter().enumerate().map(|(position, Port { name, tensor })| {
+    let bound = graph.inputs().iter().enumerate().map(|(position, Port { name, tensor, .. })| {
         inputs.find(name, position).cloned().ok_or_else(|| {
             let (ty, given) = (graph.ty(*tensor), inputs.names());
             Error::Input(

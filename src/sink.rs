@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use circlet_circle::Sink;
 use circlet_engine::Bytes;
+use rustix::io::Errno;
 
 use crate::files::Source;
 use crate::progress::{Listener, Progress};
@@ -31,11 +32,11 @@ impl<'a> FileSink<'a> {
         let mut slices: Vec<IoSlice> = parts.iter().map(|part| IoSlice::new(part)).collect();
         let mut rest = &mut slices[..];
         while !rest.is_empty() {
-            let written =
-                rustix::io::retry_on_intr(|| rustix::io::pwritev(self.file, rest, offset))?;
-            if written == 0 {
-                return Err(io::ErrorKind::WriteZero.into());
-            }
+            let written = match rustix::io::pwritev(self.file, rest, offset) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Err(Errno::INTR) => continue,
+                outcome => outcome?,
+            };
             IoSlice::advance_slices(&mut rest, written);
             offset += written as u64;
         }
@@ -52,7 +53,7 @@ impl Sink for FileSink<'_> {
         self.total.store(size, Ordering::Relaxed);
         // Reserving the blocks speeds the writes, and tells at once if the disk is too full.
         #[cfg(target_os = "linux")]
-        if let Err(full @ (rustix::io::Errno::NOSPC | rustix::io::Errno::DQUOT)) =
+        if let Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) =
             rustix::fs::fallocate(self.file, rustix::fs::FallocateFlags::empty(), 0, size)
         {
             return Err(full.into());

@@ -18,7 +18,7 @@ fn inputs(model: &Model) -> Vec<&Port> {
 
 /// What to feed the state of a model on its first call. Later calls take the outputs of the same names.
 pub fn initial_state(model: &Model) -> Result<Arrays, Error> {
-    let arrays = inputs(model).into_iter().map(|Port { name, tensor }| {
+    let arrays = inputs(model).into_iter().map(|Port { name, tensor, .. }| {
         let ty = model.graphs[0].ty(*tensor);
         let array = ty.dims().and_then(|shape| match model.metadata.get(&key(name)) {
             Some(bytes) => Array::from_bytes(ty.dtype.storage, &shape, bytes.clone()),

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::parser::Parser;
+use yaml_rust2::{Event, Yaml, YamlLoader};
 
-use crate::{Converter, Error, Stage};
+use crate::{Converter, Error, Stage, files};
 
 const VERSION: &str = "1.0";
+const LONGEST_FILE: usize = 32 << 10;
 
 enum Effect {
     /// When true, switches this opt-in rule on.
@@ -46,8 +48,10 @@ impl TicoConfig {
     /// Reads the YAML file that `pt2-to-circle -c` takes.
     pub fn load(path: impl AsRef<Path>) -> Result<TicoConfig, Error> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(Error::io(path))?;
-        parse(text.trim_start_matches('\u{feff}'))
+        let bytes = files::map(path)?;
+        let text =
+            str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text; save it as that".into());
+        text.and_then(|text| parse(text.trim_start_matches('\u{feff}')))
             .map_err(|why| Error::Options(format!("{}: {why}", path.display())))
     }
 
@@ -69,10 +73,12 @@ fn known_key(key: &str) -> Result<&'static str, String> {
 }
 
 fn parse(text: &str) -> Result<TicoConfig, String> {
+    let expected = || format!("expected lines of `key: value`, such as `version: \"{VERSION}\"`");
+    if text.len() > LONGEST_FILE || !is_plain(text) {
+        return Err(expected());
+    }
     let documents = YamlLoader::load_from_str(text).map_err(|why| format!("not YAML: {why}"))?;
-    let [document @ Yaml::Hash(entries)] = &documents[..] else {
-        return Err(format!("expected lines of `key: value`, such as `version: \"{VERSION}\"`"));
-    };
+    let [document @ Yaml::Hash(entries)] = &documents[..] else { return Err(expected()) };
     let mut config = TicoConfig::default();
     for (key, value) in entries.iter().filter(|(key, _)| key.as_str() != Some("version")) {
         let key = known_key(key.as_str().ok_or("every key must be the name of a setting")?)?;
@@ -82,6 +88,17 @@ fn parse(text: &str) -> Result<TicoConfig, String> {
         Yaml::String(version) | Yaml::Real(version) if version == VERSION => Ok(config),
         _ => Err(format!("it needs `version: \"{VERSION}\"`, the only version there is")),
     }
+}
+
+/// The loader copies a value for each alias of it, and recurses on nesting, both without limit.
+fn is_plain(text: &str) -> bool {
+    let mut parser = Parser::new_from_str(text);
+    let events = std::iter::from_fn(|| parser.next_token().ok().map(|(event, _)| event));
+    let events = events.take_while(|event| *event != Event::StreamEnd).collect_vec();
+    let opens =
+        |event: &&Event| matches!(event, Event::MappingStart(..) | Event::SequenceStart(..));
+    events.iter().filter(opens).count() <= 64
+        && !events.iter().any(|e| matches!(e, Event::Alias(_)))
 }
 
 /// TICO reads YAML 1.1, which has more words for these.

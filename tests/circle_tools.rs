@@ -127,7 +127,7 @@ fn wrong_types_are_reported_and_pass_through() {
     let mut transposed = |name: &str, order: [i64; 2]| {
         let (args, ty) = ([x.into(), Value::list(order)], matrix(Scalar::F32));
         let tensor = graph.add_node(op("circle.transpose"), args, [ty], None).result(0);
-        Port { name: name.into(), tensor }
+        Port::new(name, tensor)
     };
     let outputs = vec![transposed("shape", [1, 0]), transposed("order", [0, 1])];
     graph.set_outputs(outputs);

@@ -6,10 +6,12 @@ pub mod builtin;
 mod check;
 pub mod declaration;
 mod diagnostic;
+mod download;
 mod parse;
 pub mod program;
 mod source;
 
 pub use check::check;
 pub use diagnostic::{Diagnostic, Diagnostics, closest};
+pub use download::failed_download;
 pub use source::{SourceFile, Span, read_sources};

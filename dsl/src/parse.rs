@@ -36,7 +36,9 @@ pub fn parse(file: usize, text: &str) -> Parsed {
     }
     let mut text = text.to_owned();
     let mut lost_names = false;
-    while parsed.mistakes.len() < mistakes::MOST_PER_FILE {
+    // Each mistake means parsing the file again.
+    let most = (mistakes::MOST_PARSED / text.len().max(1)).clamp(1, mistakes::MOST_PER_FILE);
+    while parsed.mistakes.len() < most {
         let error = match Grammar::parse(R::file, &text) {
             Ok(pairs) => {
                 let mut builder = Builder { file, mistakes: &mut parsed.mistakes };

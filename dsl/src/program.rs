@@ -242,6 +242,7 @@ pub enum Step {
         into: Slot,
         function: usize,
         args: Vec<Ref>,
+        site: Span,
     },
     /// One argument for each of the operator's parameters.
     Build {
@@ -264,6 +265,7 @@ pub enum Step {
         item: Slot,
         list: Ref,
         body: Block,
+        site: Span,
     },
     /// Whether the steps pass.
     Matches {

@@ -1,10 +1,16 @@
 //! `.pat` files, and places in them.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
-use std::{fs, io};
 
 use crate::declaration::Text;
+use crate::failed_download;
+
+/// The parser needs up to a few hundred bytes for each one of a file.
+pub(crate) const LONGEST_FILE: usize = 1 << 20;
+pub(crate) const TOO_LONG: &str = "it is over 1 MiB; if it is a .pat file, split it";
 
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -48,20 +54,22 @@ pub fn read_sources(path: &Path) -> io::Result<Vec<SourceFile>> {
         if entry.file_type().is_dir() || (entry.depth() > 0 && !is_pat) {
             continue;
         }
-        if entry.metadata()?.len() > Span::LONGEST_FILE as u64 {
-            let why = io::Error::other("it is over 16 MiB, so it cannot be a .pat file");
-            return Err(named(entry.path(), why));
-        }
-        let contents = fs::read_to_string(entry.path()).map_err(|e| match e.kind() {
-            io::ErrorKind::InvalidData => {
-                io::Error::other("it is not UTF-8 text, as a .pat file is")
-            }
-            _ => e,
-        });
-        let contents = contents.map_err(|e| named(entry.path(), e))?;
+        let contents = read_text(entry.path()).map_err(|e| named(entry.path(), e))?;
         files.push(SourceFile::new(entry.path().display().to_string(), contents));
     }
     Ok(files)
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LONGEST_FILE as u64 + 1).read_to_end(&mut bytes)?;
+    let refused = |why: &str| Err(io::Error::other(why));
+    match failed_download(&bytes).filter(|_| !bytes.is_empty()) {
+        Some((found, advice)) => refused(&format!("this is {found}, not a .pat file; {advice}")),
+        None if bytes.len() > LONGEST_FILE => refused(TOO_LONG),
+        None => String::from_utf8(bytes)
+            .or_else(|_| refused("it is not UTF-8 text; if it is a .pat file, save it as UTF-8")),
+    }
 }
 
 /// A file's number and a range of bytes in it, packed so that compiled rules carry one integer.
@@ -70,7 +78,6 @@ pub struct Span(pub u64);
 
 impl Span {
     const OFFSET_BITS: u32 = 24;
-    pub(crate) const LONGEST_FILE: usize = (1 << Span::OFFSET_BITS) - 1;
 
     pub(crate) fn new(file: usize, range: Range<usize>) -> Span {
         let parts = [file, range.start, range.end];
@@ -82,7 +89,7 @@ impl Span {
     }
 
     pub fn range(self) -> Range<usize> {
-        let offset = |shift: u32| (self.0 >> shift) as usize & Span::LONGEST_FILE;
+        let offset = |shift: u32| (self.0 >> shift) as usize % (1 << Span::OFFSET_BITS);
         offset(Span::OFFSET_BITS)..offset(0)
     }
 

@@ -71,8 +71,10 @@ impl Printer<'_> {
             Role::Def => {
                 let (name, body) =
                     (self.name("def", index), self.returning(&body.steps, &body.result));
+                let steps = self.functions[index].body.steps.len();
+                let enter = or_stop(quote!(cx.enter(#steps, site)));
                 let function = quote! {
-                    fn #name(cx: &mut Context, #(#locals: Handle),*) -> Result<Handle, Stop> { #body }
+                    fn #name(cx: &mut Context, site: u64, #(#locals: Handle),*) -> Result<Handle, Stop> { #enter; #body }
                 };
                 (function, quote!(None))
             }
@@ -157,9 +159,9 @@ impl Printer<'_> {
                 let builtin = variant(builtin);
                 or_stop(quote!(cx.builtin(Builtin::#builtin, &[#all], #site)))
             }
-            Step::Call { function, .. } => {
+            Step::Call { function, site: Span(site), .. } => {
                 let name = self.name("def", *function);
-                or_stop(quote!(#name(cx, #all)))
+                or_stop(quote!(#name(cx, #site, #all)))
             }
             Step::Build { op, site: Span(site), .. } => {
                 or_stop(quote!(cx.build(#op, &[#all], #site)))
@@ -169,11 +171,12 @@ impl Printer<'_> {
                 let holds = or_stop(quote!(cx.decide(#first, #site)));
                 quote!(if (#holds) #then else #otherwise)
             }
-            Step::For { state, item, list, body, .. } => {
-                let (state, item, list, body) =
-                    (local(*state), local(*item), value(list), self.block(body));
+            Step::For { state, item, list, body, site: Span(site), .. } => {
+                let (list, steps) = (value(list), body.steps.len());
+                let start = or_stop(quote!(cx.each(#list, #first, #steps, #site)));
+                let (state, item, body) = (local(*state), local(*item), self.block(body));
                 quote!({
-                    let mut each = cx.each(#list, #first);
+                    let mut each = #start;
                     while let Some(#item) = cx.next(&mut each) {
                         let #state = each.state;
                         let next = #body;

@@ -36,7 +36,8 @@ def long_axes(shape: int[], dims: int[]) = [d for d in dims if not proved(shape[
 /// Moving axes of size 1 moves no element.
 rule transpose_of_ones {
     out @ circle.transpose(x, p)
-    where long_axes(x.shape, p) == sorted(long_axes(x.shape, p)) and x.dtype.axis == none
+    let moved = long_axes(x.shape, p)
+    where moved == sorted(moved) and x.dtype.axis == none
     => circle.reshape(x, out.shape)
 
     example circle.transpose(f32[$n, 6, 1, 1], [0, 2, 3, 1])

@@ -58,7 +58,8 @@ class CircleModel:
         return CircleModel(Path(circle_path).read_bytes(), runtime=runtime)
 
     def save(self, circle_path: StrPath) -> None:
-        Path(circle_path).write_bytes(self.circle_binary)
+        """If that fails, an earlier file at the path stays as it was."""
+        _native.save(circle_path, self.circle_binary)
 
     @cached_property
     def _program(self) -> _native.Program:

@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TypeAlias, final
 
-__all__ = ["Program", "__version__", "check_setting", "convert", "main"]
+__all__ = ["Program", "__version__", "check_setting", "convert", "main", "save"]
 __version__: str
 
 _Plain: TypeAlias = tuple[str, Sequence[int], bytes]
@@ -19,5 +19,6 @@ class Program:
 def convert(
     pt2: str | PathLike[str], settings: Mapping[str, object]
 ) -> tuple[bytes, list[str]]: ...
+def save(path: str | PathLike[str], circle: bytes) -> None: ...
 def check_setting(key: str) -> None: ...
 def main(arguments: Sequence[str]) -> int: ...

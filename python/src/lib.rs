@@ -94,6 +94,11 @@ fn convert(py: Python, pt2: PathBuf, settings: Settings) -> PyResult<(Vec<u8>, V
 }
 
 #[pyfunction]
+fn save(py: Python, path: PathBuf, circle: &[u8]) -> PyResult<()> {
+    py.detach(|| circlet::__private::save(&path, circle)).map_err(raised)
+}
+
+#[pyfunction]
 fn check_setting(key: &str) -> PyResult<()> {
     TicoConfig::default().set(key, true).map_err(raised)
 }
@@ -108,6 +113,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<program::Program>()?;
     module.add_function(wrap_pyfunction!(convert, module)?)?;
+    module.add_function(wrap_pyfunction!(save, module)?)?;
     module.add_function(wrap_pyfunction!(check_setting, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)
 }

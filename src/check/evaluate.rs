@@ -81,7 +81,7 @@ impl Runnable {
     fn at_sizes_of(&self, trial: &Trial) -> Result<(Graph, Vec<bool>), String> {
         let (old, mut new) = (&self.0, Graph::default());
         let mut copies = HashMap::new();
-        for Port { name, tensor } in old.inputs() {
+        for Port { name, tensor, .. } in old.inputs() {
             copies.insert(*tensor, new.add_input(name, trial.bind_type(old.ty(*tensor))));
         }
         for id in old.order().into_iter().filter(|id| !old[*id].is_input()) {
@@ -109,7 +109,7 @@ impl Runnable {
             copies.extend((0..).map(|index| id.result(index)).zip(results));
         }
         let outputs = old.outputs().into_iter();
-        let outputs = outputs.map(|p| Some(Port { tensor: *copies.get(&p.tensor)?, ..p }));
+        let outputs = outputs.map(|p| Some(Port::new(p.name, *copies.get(&p.tensor)?)));
         let outputs = outputs.collect_vec();
         let is_computed = outputs.iter().map(Option::is_some).collect();
         new.set_outputs(outputs.into_iter().flatten().collect());

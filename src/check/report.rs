@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 /// The worst of what a rule's tests gave.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// Its examples fire, its rejects do not, and the numbers agree with an independent reference.
     Passed,
@@ -51,6 +52,7 @@ impl Report {
 
 /// How many rules got each verdict. Each member of a family counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Counts {
     pub passed: usize,
     pub unchecked: usize,

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::{Report, Stage};
+use crate::{Report, Stage, files};
 use anstyle::AnsiColor;
 
 use super::logging::{announce, shows_warnings};
@@ -28,6 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    args.settings.files().try_for_each(|file| files::ensure_distinct(file, &args.output))?;
     let mut converter = args.settings.converter()?;
     converter.options.stop_after = args.stop_after;
     let bar = super::progress::Bar::following(&mut converter);

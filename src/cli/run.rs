@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::{Arrays, Converter};
+use crate::{Arrays, Converter, Error, files};
 use anyhow::ensure;
 
 #[derive(clap::Args)]
@@ -24,19 +24,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let model = Converter::new().read(&args.model)?;
-    let main = &model.graphs[0];
-    let is_aten = |node| main[node].op().name().starts_with("aten.");
-    ensure!(
-        !main.operations().into_iter().any(is_aten),
-        "{} is not a Circle file; convert it first",
-        args.model.display()
-    );
+    let model = Converter::new().read_circle_bytes(files::map(&args.model)?);
+    let model = model.map_err(Error::about(&args.model))?;
     let expected = args.expect.as_ref().map(Arrays::load).transpose()?;
     let outputs = crate::run(&model, &Arrays::load(&args.inputs)?)?;
     if let Some(output) = &args.output {
         for input in [&args.model, &args.inputs].into_iter().chain(&args.expect) {
-            crate::files::ensure_distinct(input, output)?;
+            files::ensure_distinct(input, output)?;
         }
         outputs.save(output)?;
     }

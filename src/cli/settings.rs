@@ -77,6 +77,11 @@ impl RuleArgs {
 }
 
 impl Settings {
+    /// The files that these options name.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.config.iter().chain(&self.rules.rules)
+    }
+
     pub fn converter(self) -> Result<Converter, Error> {
         let mut converter = Converter::from_environment()?;
         if let Some(path) = self.config {

@@ -82,7 +82,7 @@ fn value_json(value: &Value, graph: &Graph, names: &Names) -> Json {
 
 fn graph_json(graph: &Graph) -> Json {
     let names = Names::new(graph);
-    let port = |Port { name, tensor }: &Port| json!({ "name": name, "type": type_json(graph.ty(*tensor)), "value": value_json(&(*tensor).into(), graph, &names) });
+    let port = |Port { name, tensor, .. }: &Port| json!({ "name": name, "type": type_json(graph.ty(*tensor)), "value": value_json(&(*tensor).into(), graph, &names) });
     let node = |id: NodeId| {
         let node = &graph[id];
         let args = node.op().params.iter().zip(node.args());

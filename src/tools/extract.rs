@@ -37,7 +37,7 @@ impl Converter {
         // The other graphs keep their places, since operators call them by number.
         graphs[0] = between(main, find_all(from)?, to)?;
         adapt_outputs(&mut graphs[0], &self.rule_set()?)?;
-        let part = Model { graphs, metadata: Default::default(), signatures: Default::default() };
+        let part = Model::new(graphs);
         let report = Report { operators_in: operators, ..Report::default() };
         Ok(report.completed(self.write_file(&part, Some(&source), output)?, start))
     }
@@ -98,7 +98,7 @@ fn between(old: &Graph, from: Vec<Port>, to: Vec<Port>) -> Result<Graph, Error> 
         }
     }
     new.set_outputs(
-        to.into_iter().map(|port| Port { tensor: copies[&port.tensor], ..port }).collect(),
+        to.into_iter().map(|port| Port::new(port.name, copies[&port.tensor])).collect(),
     );
     Ok(new)
 }

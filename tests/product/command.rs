@@ -38,7 +38,7 @@ fn one_report_lists_every_unsupported_operator_and_the_old_file_survives() {
 fn the_input_is_never_the_output() {
     let scratch = Scratch::new();
     let before = scratch.read("convnet.pt2");
-    assert_holds(&scratch.error("convert convnet.pt2 -o ./convnet.pt2"), "is the input");
+    assert_holds(&scratch.error("convert convnet.pt2 -o ./convnet.pt2"), "is an input");
     assert!(scratch.read("convnet.pt2") == before);
 }
 

@@ -170,6 +170,7 @@ impl<'a> Body<'_, 'a> {
             into,
             function: signature.function,
             args,
+            site,
         })
     }
 

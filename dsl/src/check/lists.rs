@@ -81,7 +81,14 @@ impl<'a> Body<'_, 'a> {
             body.match_fresh(&each.pattern, Typed { value: Ref::Slot(item), ty: list.ty.item() });
             next(body, Typed { value: Ref::Slot(state), ty: first.ty })
         });
-        self.push(Step::For { state, first: first.value, item, list: list.value, body });
+        self.push(Step::For {
+            state,
+            first: first.value,
+            item,
+            list: list.value,
+            body,
+            site: each.list.span,
+        });
         Typed { value: Ref::Slot(state), ty }
     }
 

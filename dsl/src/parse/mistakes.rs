@@ -7,9 +7,13 @@ use pest::Parser;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::{Grammar, R};
+use crate::source::{LONGEST_FILE, TOO_LONG};
 use crate::{Diagnostic, Span};
 
 pub const MOST_PER_FILE: usize = 20;
+
+/// The search for more mistakes ends when it has gone through this many bytes.
+pub const MOST_PARSED: usize = 400 << 10;
 
 /// Open brackets and `if`s around any one place. The parser recurses on them.
 const DEEPEST: usize = 64;
@@ -148,8 +152,8 @@ pub fn holds_only_rules(item: &str) -> bool {
 
 /// Finds what would overflow a span or the parser's stack.
 pub fn beyond_limits(file: usize, text: &str) -> Option<Diagnostic> {
-    if text.len() > Span::LONGEST_FILE {
-        return Some(Diagnostic::new(Span::new(file, 0..0), "this file is over 16 MiB"));
+    if text.len() > LONGEST_FILE {
+        return Some(Diagnostic::new(Span::new(file, 0..0), TOO_LONG));
     }
     // For each open bracket, how many `if`s and the like have begun since its last comma.
     let mut open = vec![0];

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use circlet_engine::dsl::failed_download;
 use circlet_engine::{Quantization, Value};
 
 use crate::error::{Fallible, ensure};
@@ -68,8 +69,16 @@ impl File {
         match bytes.get(4..8) {
             Some(identifier) if identifier == IDENTIFIER.as_bytes() => {}
             Some(b"TFL3") => return Err("it is a TensorFlow Lite file".into()),
-            _ if bytes.is_empty() => return Err("it is empty".into()),
-            _ => return Err(format!("it lacks the identifier {IDENTIFIER}")),
+            _ if bytes.starts_with(b"PK") => {
+                return Err("it is a zip archive; if it is a .pt2 file, convert it first".into());
+            }
+            _ => {
+                let (found, advice) = failed_download(bytes).unwrap_or((
+                    "of another kind",
+                    "name a file that `circlet convert` or ONE wrote",
+                ));
+                return Err(format!("it is {found}; {advice}"));
+            }
         }
         let flat = Flat::new(bytes);
         let root = flat.root()?;
@@ -246,7 +255,7 @@ fn quantization(table: Table, shape: &[i32]) -> Fallible<Option<Quantization>> {
         let fits = shape.get(axis).is_some_and(|size| *size as usize == count);
         ensure!(fits, "{count} scales do not fit axis {axis} of {shape:?}");
     }
-    Ok(Some(Quantization { scales, zero_points, axis }))
+    Ok(Some(Quantization::new(scales, zero_points, axis)))
 }
 
 fn indices(numbers: Vec<i32>, tensors: &[Tensor]) -> Fallible<Vec<usize>> {

@@ -33,7 +33,10 @@ impl<'a> Flat<'a> {
 
     pub fn range(&self, start: usize, length: usize) -> Fallible<Range<usize>> {
         let (end, size) = (start.saturating_add(length), self.bytes.len());
-        ensure!(end <= size, "it refers to byte {end} of {size}, so it is cut short or damaged");
+        ensure!(
+            end <= size,
+            "it refers to byte {end} of {size}, so it is cut short or damaged; copy or convert it again"
+        );
         Ok(start..end)
     }
 

@@ -60,11 +60,9 @@ pub fn read_with(bytes: Bytes, ops: &OpTable, admit: Admit) -> Result<Reading, E
         .map(|(index, subgraph)| reader.graph(subgraph, signatures.get(&index).copied()));
     let (graphs, mut tensors): (_, Vec<_>) = graphs.collect::<Result<_, _>>()?;
     let operators = file.subgraphs.iter().map(|subgraph| subgraph.operators.len()).sum();
-    let model = Model {
-        graphs,
-        metadata: file.metadata.into_iter().map(|(name, data)| (name, bytes.slice(data))).collect(),
-        signatures: file.signatures.iter().map(|s| (s.key.clone(), s.subgraph)).collect(),
-    };
+    let mut model = Model::new(graphs);
+    model.metadata.extend(file.metadata.into_iter().map(|(name, data)| (name, bytes.slice(data))));
+    model.signatures.extend(file.signatures.iter().map(|s| (s.key.clone(), s.subgraph)));
     Ok(Reading { model, tensors: tensors.swap_remove(0), operators })
 }
 
@@ -100,13 +98,14 @@ impl Reader<'_> {
             self.operator(&mut partial, operator)?;
         }
         let outputs = ports(subgraph, &subgraph.outputs, output_names).into_iter();
-        let outputs =
-            outputs.map(|(name, i)| Ok(Port { name, tensor: self.value(&mut partial, i)? }));
+        let outputs = outputs.map(|(name, i)| Ok(Port::new(name, self.value(&mut partial, i)?)));
         let outputs = outputs.collect::<Result<_, Error>>()?;
         partial.graph.set_outputs(outputs);
-        let tensors = partial.values.into_iter().enumerate().filter_map(|(index, tensor)| {
-            Some(Port { tensor: tensor?, name: name(subgraph, index) })
-        });
+        let tensors = partial
+            .values
+            .into_iter()
+            .enumerate()
+            .filter_map(|(index, tensor)| Some(Port::new(name(subgraph, index), tensor?)));
         Ok((partial.graph, tensors.collect()))
     }
 
@@ -125,10 +124,7 @@ impl Reader<'_> {
             -1 => self.symbol(),
             known => Size::Known((*known).into()),
         });
-        Ok(TensorType::new(
-            DType { storage, quantization: quantization.clone().map(Arc::new) },
-            sizes,
-        ))
+        Ok(TensorType::new(DType::new(storage, quantization.clone()), sizes))
     }
 
     fn symbol(&mut self) -> Size {
@@ -174,7 +170,7 @@ impl Reader<'_> {
             let op = Op::undeclared(&operation.opcode.to_string(), ["".into(), "options".into()]);
             (op, vec![Value::list(inputs), Value::Opaque(Arc::new(operation.clone()))], types)
         });
-        let origin = name.map(|name| Arc::new(Origin { name: name.into(), ..Origin::default() }));
+        let origin = name.map(|name| Arc::new(Origin::named(&name)));
         let node = partial.graph.add_node(&op, args, types, origin);
         for (result, index) in outputs.iter().enumerate() {
             partial.values[*index] = Some(node.result(result));

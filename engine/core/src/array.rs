@@ -39,6 +39,7 @@ fn row_major_strides(shape: &[usize]) -> PerAxis<isize> {
 
 impl Array {
     /// Row-major `elements`, held in the [`Element`] type of `scalar`.
+    #[doc(hidden)]
     pub fn new<T: Element>(scalar: Scalar, shape: &[usize], elements: Vec<T>) -> Array {
         assert_eq!((size_of::<T>(), elements.len()), (scalar.bytes(), shape.iter().product()));
         let data = Bytes::from_owner(Owned(elements));
@@ -73,6 +74,7 @@ impl Array {
     }
 
     /// `None` if an element would lie outside `data`, or if they are too many to count.
+    #[doc(hidden)]
     pub fn strided(
         scalar: Scalar,
         shape: Vec<usize>,
@@ -116,6 +118,7 @@ impl Array {
     }
 
     /// The number that every element repeats, if only one is stored.
+    #[doc(hidden)]
     pub fn repeated(&self) -> Option<Number> {
         let one = self.shape.iter().zip(&self.strides).all(|(size, step)| *size == 1 || *step == 0);
         (one && !self.is_empty()).then(|| self.number_at(self.offset))
@@ -129,6 +132,7 @@ impl Array {
     }
 
     /// Axis `i` of the result is axis `order[i]` of `self`.
+    #[doc(hidden)]
     pub fn permute(&self, order: &[usize]) -> Array {
         let shape = order.iter().map(|axis| self.shape[*axis]).collect();
         let strides = order.iter().map(|axis| self.strides[*axis]).collect();
@@ -136,6 +140,7 @@ impl Array {
     }
 
     /// NumPy's broadcasting. The shapes must be compatible.
+    #[doc(hidden)]
     pub fn broadcast(&self, shape: &[usize]) -> Array {
         let mut strides = smallvec![0; shape.len()];
         let added = shape.len() - self.shape.len();
@@ -147,6 +152,7 @@ impl Array {
     }
 
     /// `count` indices along `axis`, from `start` and `step` apart. They must all exist.
+    #[doc(hidden)]
     pub fn slice(&self, axis: usize, start: usize, count: usize, step: isize) -> Array {
         let mut view = self.clone();
         view.shape[axis] = count;
@@ -160,6 +166,7 @@ impl Array {
     }
 
     /// The view with each axis that only repeats an element cut down to size 1.
+    #[doc(hidden)]
     pub fn unbroadcast(&self) -> Array {
         let mut view = self.clone();
         for (size, _) in view.shape.iter_mut().zip(&self.strides).filter(|(_, step)| **step == 0) {
@@ -169,12 +176,14 @@ impl Array {
     }
 
     /// The same array, stored in row-major order. Copies only if it must.
+    #[doc(hidden)]
     pub fn contiguous(&self) -> Array {
         let (shape, strides) = (self.shape.clone(), row_major_strides(&self.shape));
         Array { scalar: self.scalar, shape, strides, offset: 0, data: self.to_bytes() }
     }
 
     /// The same elements in row-major order. Copies only if it must.
+    #[doc(hidden)]
     pub fn reshape(&self, shape: &[usize]) -> Array {
         assert_eq!(self.len(), shape.iter().product());
         match self.strides_for(shape) {

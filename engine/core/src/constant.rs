@@ -71,6 +71,7 @@ impl Constant {
     }
 
     /// `dtype` must be stored as `array` is.
+    #[doc(hidden)]
     pub fn weight(name: &str, array: Array, dtype: impl Into<DType>) -> Constant {
         let ty = Constant::type_of(&array, dtype.into());
         Constant::new(ty, Recipe::Weight { name: name.into(), array })
@@ -107,6 +108,7 @@ impl Constant {
         Ok(constant)
     }
 
+    #[doc(hidden)]
     pub fn converted(&self, scalar: Scalar) -> Constant {
         match self.recipe() {
             Recipe::Literal(array) => Constant::literal(array.convert(scalar), scalar),
@@ -118,10 +120,12 @@ impl Constant {
         &self.0.ty
     }
 
+    #[doc(hidden)]
     pub fn recipe(&self) -> &Recipe {
         &self.0.recipe
     }
 
+    #[doc(hidden)]
     pub fn is_small(&self) -> bool {
         self.ty().byte_count().is_some_and(|bytes| bytes <= SMALL)
     }
@@ -157,6 +161,7 @@ impl Constant {
     }
 
     /// The values, unless they are many and would have to be computed first.
+    #[doc(hidden)]
     pub fn cheaply(&self) -> Option<Array> {
         let stored = matches!(self.recipe(), Recipe::Weight { .. } | Recipe::Literal(_));
         (stored || self.is_small()).then(|| self.evaluate().ok())?

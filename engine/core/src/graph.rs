@@ -40,6 +40,7 @@ pub struct Tensor {
 
 /// Where in the source model a node came from. Any part may be empty.
 #[derive(Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Origin {
     /// The exporter's name for the node, such as `conv2d_3`.
     pub name: Box<str>,
@@ -51,11 +52,24 @@ pub struct Origin {
     pub code: Arc<str>,
 }
 
+impl Origin {
+    pub fn named(name: &str) -> Origin {
+        Origin { name: name.into(), ..Origin::default() }
+    }
+}
+
 /// An input or output. Names belong to ports, since two ports can be one tensor.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Port {
     pub name: String,
     pub tensor: Tensor,
+}
+
+impl Port {
+    pub fn new(name: impl Into<String>, tensor: Tensor) -> Port {
+        Port { name: name.into(), tensor }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -203,12 +217,14 @@ impl Index<NodeId> for Graph {
 }
 
 impl Graph {
+    #[doc(hidden)]
     pub fn add_input(&mut self, name: &str, ty: TensorType) -> Tensor {
         let node = self.push(INPUT.clone(), Box::new([]), Arc::new([ty]), None, State::Live);
         self.inputs.push(Port { name: name.to_owned(), tensor: node.result(0) });
         node.result(0)
     }
 
+    #[doc(hidden)]
     pub fn add_constant(&mut self, constant: Constant) -> Tensor {
         let types = Arc::new([constant.ty().clone()]);
         self.find_or_push(&CONSTANT, Box::new([constant.into()]), types, None).result(0)

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use crate::Graph;
 
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Model {
     /// The first is the program itself. The others are bodies that a
     /// [`Value::Graph`](crate::Value::Graph) refers to.
@@ -16,8 +17,15 @@ pub struct Model {
     pub signatures: BTreeMap<String, usize>,
 }
 
+impl Model {
+    /// There must be at least one graph.
+    pub fn new(graphs: Vec<Graph>) -> Model {
+        Model { graphs, metadata: BTreeMap::new(), signatures: BTreeMap::new() }
+    }
+}
+
 impl From<Graph> for Model {
     fn from(graph: Graph) -> Model {
-        Model { graphs: vec![graph], metadata: BTreeMap::new(), signatures: BTreeMap::new() }
+        Model::new(vec![graph])
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::declaration::{Base, OpDecl, Param, ParamType, Results, Suffix, Text};
 use crate::{Kernel, Value};
 
-/// A cheap handle to an operator. It dereferences to the declaration.
+/// A cheap handle to an operator.
 #[derive(Clone)]
 pub struct Op(Arc<Entry>);
 
@@ -35,11 +35,13 @@ pub enum ArgumentError {
 impl Op {
     /// An operator that no file declares. No rule matches it, and since it may have effects, its
     /// nodes are neither merged nor dropped.
+    #[doc(hidden)]
     pub fn undeclared(name: &str, params: impl IntoIterator<Item = String>) -> Op {
         Op::unsupported(name, params, String::new())
     }
 
     /// An undeclared operator that a reader could not make sense of. Its `doc` is the reason.
+    #[doc(hidden)]
     pub fn unsupported(name: &str, params: impl IntoIterator<Item = String>, reason: String) -> Op {
         let param = |name: String| Param {
             name: name.into(),
@@ -61,6 +63,11 @@ impl Op {
         &self.0.decl.name
     }
 
+    /// In the order of a node's arguments.
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.params.iter().map(|param| &*param.name)
+    }
+
     pub fn is_declared(&self) -> bool {
         self.0.index.is_some()
     }
@@ -70,6 +77,7 @@ impl Op {
         self.0.primitive
     }
 
+    #[doc(hidden)]
     pub fn kernel(&self) -> Option<Kernel> {
         self.0.kernel
     }
@@ -80,6 +88,7 @@ impl Op {
 
     /// One argument for each parameter, from some given by name. Defaults fill the gaps, and stand
     /// in for those marked `#[ignore]`.
+    #[doc(hidden)]
     pub fn bind<'a>(
         &self,
         named: impl IntoIterator<Item = (&'a str, Value)>,
@@ -101,6 +110,7 @@ impl Op {
 
     /// Checks one argument for each parameter, and gives each its normal form: an `int[2]` has two
     /// items, and a `float` is not an `int`.
+    #[doc(hidden)]
     pub fn conform(&self, args: &mut [Value]) -> Result<(), ArgumentError> {
         for (arg, Param { name, ty, .. }) in args.iter_mut().zip(self.params.iter()) {
             if !fits(arg, &ty.base, &ty.suffixes) {
@@ -161,6 +171,7 @@ fn widened(value: &Value, base: &Base, suffixes: &[Suffix]) -> Option<Value> {
     }
 }
 
+#[doc(hidden)]
 impl Deref for Op {
     type Target = OpDecl;
     fn deref(&self) -> &OpDecl {

@@ -12,6 +12,7 @@ mod context;
 mod driver;
 mod example;
 mod explain;
+mod fuel;
 mod interpreter;
 mod layout;
 mod memo;

@@ -38,12 +38,15 @@ pub struct Term {
 
 /// Arithmetic saturates, as PyTorch spells "to the end" `i64::MAX`.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Size {
     Known(i64),
+    #[doc(hidden)]
     Symbolic(Arc<Vec<Term>>),
 }
 
 impl Size {
+    #[doc(hidden)]
     pub fn symbol(symbol: Symbol) -> Size {
         Size::atom(Atom::Symbol(Arc::new(symbol)))
     }
@@ -70,6 +73,7 @@ impl Size {
         }
     }
 
+    #[doc(hidden)]
     pub fn terms(&self) -> Vec<Term> {
         match self {
             Size::Known(0) => vec![],
@@ -86,6 +90,7 @@ impl Size {
     }
 
     /// Each symbol, as often as it occurs.
+    #[doc(hidden)]
     pub fn symbols(&self) -> Vec<Arc<Symbol>> {
         let atoms = self.terms().into_iter().flat_map(|term| term.factors);
         let symbols = atoms.flat_map(|atom| match atom {
@@ -130,6 +135,7 @@ impl Size {
     }
 
     /// Replaces the symbols that `value_of` knows. `None` if that divides by zero.
+    #[doc(hidden)]
     pub fn substitute(&self, value_of: &dyn Fn(&Symbol) -> Option<Size>) -> Option<Size> {
         let Size::Symbolic(terms) = self else { return Some(self.clone()) };
         let mut sum = Size::Known(0);

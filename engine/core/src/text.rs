@@ -36,6 +36,7 @@ impl<'a> Names<'a> {
     }
 
     /// Numbers that a node keeps while the graph changes around it, for diffs.
+    #[doc(hidden)]
     pub fn by_identity(graph: &'a Graph) -> Names<'a> {
         Names::numbered(graph, |_, node| node.index())
     }

@@ -10,11 +10,18 @@ use crate::{Scalar, Size};
 
 /// `real = scale * (stored - zero_point)`, for the whole tensor or for each index along `axis`.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Quantization {
     pub scales: Vec<f32>,
     /// As many as there are scales.
     pub zero_points: Vec<i64>,
     pub axis: Option<usize>,
+}
+
+impl Quantization {
+    pub fn new(scales: Vec<f32>, zero_points: Vec<i64>, axis: Option<usize>) -> Quantization {
+        Quantization { scales, zero_points, axis }
+    }
 }
 
 // Scales are checked to be finite where they enter the graph.
@@ -28,9 +35,16 @@ impl Hash for Quantization {
 
 /// An element type: how it is stored and, if quantised, what the stored integers stand for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct DType {
     pub storage: Scalar,
     pub quantization: Option<Arc<Quantization>>,
+}
+
+impl DType {
+    pub fn new(storage: Scalar, quantization: Option<Quantization>) -> DType {
+        DType { storage, quantization: quantization.map(Arc::new) }
+    }
 }
 
 impl From<Scalar> for DType {
@@ -46,6 +60,7 @@ impl PartialEq<Scalar> for DType {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct TensorType {
     pub dtype: DType,
     pub shape: Arc<[Size]>,

@@ -32,6 +32,7 @@ pub enum Value {
     Graph(usize),
     List(Arc<Vec<Value>>),
     /// Something that a reader hands to a writer untouched.
+    #[doc(hidden)]
     Opaque(Arc<dyn Any + Send + Sync>),
 }
 
@@ -105,6 +106,7 @@ impl Value {
     }
 
     /// The value in `.pat` syntax, with tensors and constants spelt by `tensor`.
+    #[doc(hidden)]
     pub fn spelt(&self, tensor: &dyn Fn(&Value) -> String) -> String {
         match self {
             Value::None => "none".into(),

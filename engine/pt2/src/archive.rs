@@ -14,6 +14,11 @@ use crate::error::{Error, Result};
 const UNPACKED_BYTES: u64 = 128 << 20;
 const UNPACKED_FACTOR: u64 = 16;
 
+/// Compressed JSON may hold this many values, and so many more for each of its bytes. Each takes
+/// memory when it is parsed.
+const UNPACKED_VALUES: usize = 1 << 20;
+const VALUES_PER_BYTE: usize = 4;
+
 /// A zip ends with a record that has this signature, and a comment of less than 64 KiB.
 const END_SIGNATURE: &[u8] = b"PK\x05\x06";
 const LONGEST_END: usize = 22 + 0xffff;
@@ -82,13 +87,16 @@ impl Archive {
             return Ok(Some(self.bytes.slice_ref(data)));
         }
 
+        let (archive_size, packed_size) = (self.bytes.len(), member.compressed_size() as usize);
+        let bomb = |amount: String| {
+            Error::Limit(format!(
+                "{name:?} unpacks to {amount}, too many for an archive of {archive_size} bytes; \
+                 if it is no zip bomb, zip it again without compression (zip -0)"
+            ))
+        };
         let mut data = Vec::new();
         if size > self.allowance || data.try_reserve_exact(size as usize).is_err() {
-            return Err(Error::Limit(format!(
-                "{name:?} unpacks to {size} bytes, too many for an archive of {}; \
-                 if it is no zip bomb, zip it again without compression (zip -0)",
-                self.bytes.len()
-            )));
+            return Err(bomb(format!("{size} bytes")));
         }
         self.allowance -= size;
         let mut limited = member.take(size);
@@ -97,6 +105,12 @@ impl Archive {
         let more = limited.into_inner().read(&mut [0]).map_err(|error| damaged(&error))?;
         if more > 0 || data.len() as u64 != size {
             return Err(damaged(&"its recorded size is wrong"));
+        }
+        if name.ends_with(".json") {
+            let values = data.iter().filter(|byte| **byte == b',').count();
+            if values > UNPACKED_VALUES + VALUES_PER_BYTE * packed_size.min(archive_size) {
+                return Err(bomb(format!("{values} values")));
+            }
         }
         Ok(Some(self.unpacked.entry(index).or_insert(data.into()).clone()))
     }

@@ -1,5 +1,7 @@
 //! Recognises the files that people mistake for a `.pt2`.
 
+use circlet_engine::dsl::failed_download;
+
 use crate::Error;
 use crate::archive::Archive;
 
@@ -10,16 +12,8 @@ const CHECKPOINT: &str = "a torch.save checkpoint";
 
 /// What a file that is no zip archive is.
 pub fn plain_file(bytes: &[u8]) -> Error {
-    let start = bytes[..bytes.len().min(1024)].trim_ascii_start();
     let (found, advice) = match bytes {
-        [] => ("an empty file", "copy or export the model again"),
-        _ if bytes.starts_with(b"version https://git-lfs") => {
-            ("a Git LFS pointer", "fetch the real file with `git lfs pull`")
-        }
         [_, _, _, _, 0, 0, 0, 0, b'{', ..] => ("a safetensors file, with only weights", EXPORT),
-        _ if start.starts_with(b"<") => {
-            ("a web page", "download the file itself, not the page that shows it")
-        }
         [0x80, 2..=5, ..] => (CHECKPOINT, EXPORT),
         // A protocol buffer that starts with a small IR version.
         [0x08, 1..=31, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42, ..] => {
@@ -29,7 +23,7 @@ pub fn plain_file(bytes: &[u8]) -> Error {
         [_, _, _, _, b'T', b'F', b'L', b'3', ..] => ("a TensorFlow Lite model", EXPORT),
         [_, _, _, _, b'E', b'T', b'1', _, ..] => ("an ExecuTorch program", EXPORT),
         [_, _, _, _, b'C', b'I', b'R', b'0', ..] => ("a Circle model", "it is converted already"),
-        _ => ("a file of an unknown kind", EXPORT),
+        _ => failed_download(bytes).unwrap_or(("a file of an unknown kind", EXPORT)),
     };
     Error::Foreign { found, advice }
 }

@@ -25,8 +25,9 @@ impl<'a> Origins<'a> {
             .or_insert_with(|| innermost_module(&text(modules)).unwrap_or_default().into());
         let trace = metadata.stack_trace.map_or("", RawValue::get);
         let call = self.calls.entry(trace).or_insert_with(|| users_call(&text(trace)));
-        let (location, code) = call.clone();
-        Arc::new(Origin { name: name.into(), module: module.clone(), location, code })
+        let mut origin = Origin::named(name);
+        (origin.module, (origin.location, origin.code)) = (module.clone(), call.clone());
+        Arc::new(origin)
     }
 }
 

@@ -34,7 +34,7 @@ pub fn store(numbers: &Array, dtype: &DType) -> Fallible<Array> {
 
 /// The scales and the zero points, shaped to broadcast along their axis.
 fn parameters(quantization: &Quantization, shape: &[usize]) -> Fallible<(Array, Array)> {
-    let Quantization { scales, zero_points, axis } = quantization;
+    let Quantization { scales, zero_points, axis, .. } = quantization;
     let channels = axis.map_or(Some(1), |axis| shape.get(axis).copied());
     let fits = channels == Some(scales.len()) && scales.len() == zero_points.len();
     ensure!(fits, "{} scales do not fit the shape {shape:?}", scales.len());

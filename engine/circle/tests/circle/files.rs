@@ -9,10 +9,10 @@ use crate::support::{models, prelude, reread, spelt, written, written_with};
 /// A model whose outputs are these constants.
 fn holding(constants: impl IntoIterator<Item = Constant>) -> Model {
     let mut graph = Graph::default();
-    let ports = constants.into_iter().enumerate().map(|(index, constant)| Port {
-        name: format!("out{index}"),
-        tensor: graph.add_constant(constant),
-    });
+    let ports = constants
+        .into_iter()
+        .enumerate()
+        .map(|(index, constant)| Port::new(format!("out{index}"), graph.add_constant(constant)));
     let ports = ports.collect();
     graph.set_outputs(ports);
     graph.into()
@@ -84,7 +84,7 @@ fn ports_signatures_and_metadata_keep_their_names() {
     let graph = &mut model.graphs[0];
     let (input, negated) = (graph.inputs()[0].tensor, graph.outputs()[0].tensor);
     let ports = [("y", negated), ("same", input), ("again", negated)];
-    graph.set_outputs(ports.map(|(name, tensor)| Port { name: name.into(), tensor }).into());
+    graph.set_outputs(ports.map(|(name, tensor)| Port::new(name, tensor)).into());
     model.metadata.insert("note".into(), "text".into());
     model.signatures.insert("decode".into(), 0);
     let copy = reread(&model);
@@ -110,7 +110,7 @@ fn other_files_are_named() {
     let error = |bytes: &[u8]| validate(bytes).unwrap_err().to_string();
     assert!(error(b"").contains("empty"));
     assert!(error(b"\x1c\0\0\0TFL3").contains("TensorFlow Lite"));
-    assert!(error(b"<!DOCTYPE html>").contains("CIR0"));
+    assert!(error(b"<!DOCTYPE html>").contains("web page"));
 }
 
 #[test]

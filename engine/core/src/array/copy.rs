@@ -1,6 +1,8 @@
 //! Copies a strided view into row-major order.
 
+use itertools::izip;
 use smallvec::smallvec;
+use wide::f32x4;
 
 use super::{Array, PerAxis};
 use crate::Element;
@@ -71,7 +73,7 @@ impl Array {
 }
 
 /// A transposed plane is copied in strips this wide, so that the lines it reads stay in cache.
-const STRIP: usize = 64;
+const STRIP: usize = 128;
 
 fn copy_plane<T: Element>(
     data: &[u8],
@@ -82,8 +84,10 @@ fn copy_plane<T: Element>(
 ) {
     let width = size_of::<T>();
     let aligned: &[T] = bytemuck::try_cast_slice(data).unwrap_or_default();
-    if row_step == 1 && step >= 2 && !aligned.is_empty() && plane.len() >= TILE * length {
-        return transpose(&aligned[start..], step as usize, length, plane);
+    let has_tiles = length >= TILE && plane.len() >= TILE * length && step >= TILE as isize;
+    if row_step == 1 && has_tiles && width == 4 && !aligned.is_empty() {
+        let source = bytemuck::cast_slice(&aligned[start..]);
+        return transpose(source, step as usize, length, bytemuck::cast_slice_mut(plane));
     }
     let strip = if step == 0 || step == 1 { length } else { STRIP };
     for first in (0..length).step_by(strip) {
@@ -113,36 +117,34 @@ fn copy_plane<T: Element>(
 
 const TILE: usize = 4;
 
-/// `plane[row][column] = source[column * step + row]`, for at least [`TILE`] rows of `length`. Square
-/// tiles let the compiler use vector shuffles.
-fn transpose<T: Element>(source: &[T], step: usize, length: usize, plane: &mut [T]) {
+/// `plane[row][column] = source[column * step + row]`, in square tiles of vectors. There are at least
+/// [`TILE`] rows and columns. Shuffles keep every bit, so the elements need not really be floats.
+fn transpose(source: &[f32], step: usize, length: usize, plane: &mut [f32]) {
     let rows = plane.len() / length;
-    for first in (0..length).step_by(STRIP) {
-        let end = length.min(first + STRIP);
-        // The last band of rows may overlap the one before it.
-        for row in (0..rows).step_by(TILE).map(|row| row.min(rows - TILE)) {
-            let mut lines = plane[row * length..].chunks_exact_mut(length);
-            let mut lines: [_; TILE] = std::array::from_fn(|_| {
-                lines.next().expect("a band is whole")[first..end].as_chunks_mut::<TILE>()
-            });
-            let column = |index: usize| -> [T; TILE] {
-                *source[(first + index) * step + row..]
-                    .first_chunk()
-                    .expect("a view lies within its data")
+    let mut copy_tiles = |row: usize, first: usize, count: usize| {
+        let mut lines = plane[row * length..].chunks_exact_mut(length);
+        let [a, b, c, d] = std::array::from_fn(|_| {
+            lines.next().expect("a band is whole")[first..][..count * TILE].as_chunks_mut().0
+        });
+        let mut rest = &source[first * step + row..];
+        for (a, b, c, d) in izip!(a, b, c, d) {
+            let column = |index: usize| {
+                f32x4::new(
+                    *rest[index * step..].first_chunk().expect("a view lies within its data"),
+                )
             };
-            let tiles = lines[0].0.len();
-            for tile in 0..tiles {
-                let columns: [_; TILE] = std::array::from_fn(|i| column(tile * TILE + i));
-                for (i, (whole, _)) in lines.iter_mut().enumerate() {
-                    whole[tile] = columns.map(|column| column[i]);
-                }
-            }
-            for (i, (_, rest)) in lines.iter_mut().enumerate() {
-                rest.iter_mut()
-                    .zip(tiles * TILE..)
-                    .for_each(|(out, index)| *out = column(index)[i]);
-            }
+            [*a, *b, *c, *d] =
+                f32x4::transpose([column(0), column(1), column(2), column(3)]).map(f32x4::to_array);
+            rest = rest.get(TILE * step..).unwrap_or_default();
         }
+    };
+    // The last band of rows, and the last tile of each, may overlap the one before.
+    let bands = (0..rows).step_by(TILE).map(|row| row.min(rows - TILE));
+    for first in (0..length).step_by(STRIP) {
+        bands.clone().for_each(|row| copy_tiles(row, first, STRIP.min(length - first) / TILE));
+    }
+    if !length.is_multiple_of(TILE) {
+        bands.for_each(|row| copy_tiles(row, length - TILE, 1));
     }
 }
 

@@ -10,6 +10,7 @@ static ITEM: LazyLock<Op> =
 
 impl Graph {
     /// Says that the one element of `tensor` is `size`. The tensor stays until [`Graph::drop_items`].
+    #[doc(hidden)]
     pub fn add_item(&mut self, tensor: Tensor, size: Size, origin: Option<Arc<Origin>>) {
         self.add_node(&ITEM, [tensor.into(), size.into()], [], origin);
     }
@@ -20,6 +21,7 @@ impl Graph {
     }
 
     /// Drops the items, and whatever only they needed.
+    #[doc(hidden)]
     pub fn drop_items(&mut self) {
         self.effects.retain(|node| self.nodes[node.index()].op != *ITEM);
         self.relink();

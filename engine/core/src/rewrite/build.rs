@@ -8,7 +8,7 @@ use super::attempt::{Outcome, Tensors};
 use super::memo::Question;
 use super::{Context, Stage, Stop};
 use crate::declaration::Results;
-use crate::{Constant, NodeId, Op, Tensor, TensorType, Value};
+use crate::{Constant, NodeId, Op, Recipe, Tensor, TensorType, Value};
 
 /// A result of up to this many bytes is folded even if its operands are smaller.
 const FOLDS_FREELY: usize = 64 << 10;
@@ -18,6 +18,16 @@ const DEEPEST_LOWERING: usize = 48;
 
 /// What a node costs of an attempt's budget, in steps.
 const NODE_COST: usize = 32;
+
+/// A constant that is computed at once costs a step for this many of its bytes, up to [`FOLDS_FREELY`].
+const BYTES_PER_STEP: usize = 2;
+
+/// One number can stand for any amount of them, and a kernel may write them all out.
+const LARGEST_LITERAL: usize = 256 << 20;
+
+fn is_computed(constant: &Constant) -> bool {
+    matches!(constant.recipe(), Recipe::Literal(_))
+}
 
 impl Context<'_> {
     /// `None` for the root of a lowering on the spot, whose type is what the lowering will tell.
@@ -165,8 +175,12 @@ impl Context<'_> {
         op.kernel()?;
         let mut operand_bytes = 0_usize;
         for tensor in args.iter().flat_map(Value::items).filter_map(Value::as_tensor) {
-            operand_bytes =
-                operand_bytes.saturating_add(self.graph.constant(tensor)?.ty().byte_count()?);
+            let constant = self.graph.constant(tensor)?;
+            let bytes = constant.ty().byte_count()?;
+            if bytes > LARGEST_LITERAL && is_computed(constant) {
+                return None;
+            }
+            operand_bytes = operand_bytes.saturating_add(bytes);
         }
         let result_bytes =
             types.iter().try_fold(0_usize, |sum, ty| sum.checked_add(ty.byte_count()?))?;
@@ -184,6 +198,9 @@ impl Context<'_> {
         let constants =
             (0..types.len()).map(|index| Constant::deferred(op, &args, types, index).ok());
         let constants: Vec<Constant> = constants.collect::<Option<_>>()?;
+        if constants.iter().any(is_computed) {
+            self.spent += result_bytes.min(FOLDS_FREELY) / BYTES_PER_STEP;
+        }
         Some(constants.into_iter().map(|constant| self.graph.add_constant(constant)).collect())
     }
 

@@ -68,7 +68,15 @@ fn any(conditions: impl Iterator<Item = Option<bool>>) -> Option<bool> {
 }
 
 /// The language's `==`: numbers compare by value, and run-time sizes may leave it undecided.
+#[inline]
 pub fn equal(a: &Value, b: &Value) -> Option<bool> {
+    match a.as_int().zip(b.as_int()) {
+        Some((a, b)) => Some(a == b),
+        None => equal_in_general(a, b),
+    }
+}
+
+fn equal_in_general(a: &Value, b: &Value) -> Option<bool> {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => a.equals(b),
         (Value::Undecided, _) | (_, Value::Undecided) => None,

@@ -26,7 +26,7 @@ impl Context<'_> {
         let Some(op) = self.rules.book.ops().get(name) else {
             return Err(self.fault_at(0, format!("there is no operator `{name}`")));
         };
-        let mut names = op.params.iter().map(|param| &*param.name);
+        let mut names = op.parameter_names();
         let mut given: Vec<_> =
             positional.into_iter().map(|arg| (names.next().unwrap_or("…"), arg)).collect();
         named.into_iter().for_each(|arg| given.push(arg));

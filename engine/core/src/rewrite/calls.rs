@@ -16,6 +16,9 @@ use crate::Value;
 /// even as it is moved to grow.
 const APPEND_COST: usize = 12;
 
+/// Reading this many items of a list costs one step.
+const ITEMS_PER_STEP: usize = 8;
+
 impl Context<'_> {
     /// Nine calls in ten are one of a few kinds on plain values. Those are answered here, at a third of
     /// the cost of the general path.
@@ -46,7 +49,7 @@ impl Context<'_> {
                 (Item, Value::List(items), index) => {
                     index.as_int().and_then(|i| items.get(usize::try_from(i).ok()?)).cloned()
                 }
-                (Equal | NotEqual, a, b) => {
+                (Equal | NotEqual, a, b) if a.items().len() < ITEMS_PER_STEP => {
                     builtins::equal(a, b).map(|equal| Value::Bool(equal == (builtin == Equal)))
                 }
                 (_, a, b) => a.as_int().zip(b.as_int()).and_then(|(a, b)| on_ints(builtin, a, b)),
@@ -67,6 +70,10 @@ impl Context<'_> {
         );
         let mut values = SmallVec::<[&Value; 8]>::new();
         args.iter().for_each(|arg| values.push(self.get(*arg)));
+        let read: usize = match builtin {
+            Len | Item | Slice | List => 0,
+            _ => values.iter().map(|value| value.items().len()).sum(),
+        };
         let result = match builtin {
             Constant | Inputs | Within | Weights | Symbol => {
                 let values: Vec<Value> = values.into_iter().cloned().collect();
@@ -80,7 +87,7 @@ impl Context<'_> {
             self.note_comparison(builtin, args, &value, site);
         }
         let new_items = value.as_list().filter(|_| builtin != Item).map_or(0, <[Value]>::len);
-        self.spend(1 + 4 * new_items, site)?;
+        self.spend(1 + read / ITEMS_PER_STEP + 4 * new_items, site)?;
         Ok(self.hold(value))
     }
 

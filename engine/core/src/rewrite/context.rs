@@ -30,6 +30,7 @@ impl Handle {
 
 /// Why a rule went no further. The context holds the details.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Stop {
     Miss,
     /// A miss, because something depends on a size that is known only at run time.
@@ -148,15 +149,20 @@ impl<'a> Context<'a> {
     #[inline]
     pub(super) fn spend(&mut self, amount: usize, site: u64) -> Step {
         self.spent = self.spent.saturating_add(amount);
-        if self.spent > BUDGET || self.values.len() > MOST_VALUES {
+        if self.has_run_away() || self.values.len() > MOST_VALUES {
             return Err(self.run_away(site));
         }
         Ok(())
     }
 
+    pub(super) fn has_run_away(&self) -> bool {
+        self.spent > BUDGET
+    }
+
     #[cold]
-    fn run_away(&mut self, site: u64) -> Stop {
-        self.fault_at(site, "it expands without bound".into())
+    pub(super) fn run_away(&mut self, site: u64) -> Stop {
+        self.spent = self.spent.max(BUDGET + 1);
+        self.fault_at(site, "it expands without bound; have it repeat or build less".into())
     }
 
     pub(super) fn place(&self, site: u64) -> Option<Place> {

@@ -4,17 +4,11 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attempt::Outcome;
+use super::fuel::Fuel;
 use super::worklist::{Visit, Worklist};
 use super::{Context, Fault, Miss, Rule, RuleSet, Stage, Watch};
 use crate::graph::{Changes, Checkpoint};
 use crate::{Graph, NodeId, Op, Tensor, Value};
-
-/// A stage may fire this many rules, and so many more for each node that the graph has had.
-const FUEL: usize = 50_000;
-const FUEL_PER_NODE: usize = 20;
-
-/// How many of the last firings are taken to be the cycle.
-const CYCLE_WINDOW: usize = 200;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RewriteError {
@@ -133,8 +127,7 @@ impl<'a> Rewriter<'a> {
         let mut history = Changes::default();
         worklist.push_changes(&std::mem::take(&mut self.changes), levels);
 
-        let mut fuel = FUEL + FUEL_PER_NODE * self.graph().id_limit();
-        let mut last_fired = Vec::new();
+        let mut fuel = Fuel::for_nodes(self.graph().id_limit());
         while let Some((node, visit)) = worklist.pop() {
             if !self.graph()[node].is_live() || !self.graph()[node].is_operation() {
                 continue;
@@ -147,17 +140,11 @@ impl<'a> Rewriter<'a> {
                 }
                 continue;
             };
+            fuel.burn(cause, node, &self.changes.added)
+                .map_err(|rules| RewriteError::Cycle { stage: stages[0], rules })?;
             worklist.push_changes(&self.changes, levels);
             history.added.append(&mut self.changes.added);
             history.touched.append(&mut self.changes.touched);
-            fuel -= 1;
-            if fuel < CYCLE_WINDOW {
-                last_fired.extend(cause.map(|rule| rule.name().to_owned()));
-            }
-            if fuel == 0 {
-                let rules = last_fired.into_iter().sorted().dedup().collect();
-                return Err(RewriteError::Cycle { stage: stages[0], rules });
-            }
         }
         self.changes = history;
         Ok(())
@@ -191,7 +178,7 @@ impl<'a> Rewriter<'a> {
                 self.commit(checkpoint, node, &results, rule.name());
                 Ok(Some(Some(rule)))
             }
-            Outcome::Fault if stages == [Stage::Lower] => {
+            Outcome::Fault if stages == [Stage::Lower] && !self.cx.has_run_away() => {
                 self.lowering_faults.extend(self.cx.fault.take().map(|fault| (node, fault)));
                 Ok(None)
             }

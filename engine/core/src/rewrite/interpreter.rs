@@ -80,7 +80,8 @@ impl Frame<'_> {
             Step::Builtin { builtin, args, site, .. } => {
                 cx.builtin(*builtin, &self.all(args), site.0)
             }
-            Step::Call { function, args, .. } => {
+            Step::Call { function, args, site, .. } => {
+                cx.enter(self.functions[*function].body.steps.len(), site.0)?;
                 call(cx, self.functions, *function, &self.all(args))
             }
             Step::Build { op, args, site, .. } => cx.build(*op, &self.all(args), site.0),
@@ -88,8 +89,9 @@ impl Frame<'_> {
                 let taken = if cx.decide(self.get(condition), site.0)? { then } else { otherwise };
                 self.block(cx, taken)
             }
-            Step::For { state, first, item, list, body } => {
-                let mut each = cx.each(self.get(list), self.get(first));
+            Step::For { state, first, item, list, body, site } => {
+                let mut each =
+                    cx.each(self.get(list), self.get(first), body.steps.len(), site.0)?;
                 while let Some(next) = cx.next(&mut each) {
                     (self.slots[*item as usize], self.slots[*state as usize]) = (next, each.state);
                     let result = self.block(cx, body)?;

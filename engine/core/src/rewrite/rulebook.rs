@@ -76,6 +76,7 @@ impl Rule {
         &self.root
     }
 
+    #[doc(hidden)]
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         Attribute::find(&self.decl.attributes, name)
     }
@@ -101,11 +102,13 @@ impl Rule {
     }
 
     /// Whether both were added to their books as one set of files.
+    #[doc(hidden)]
     pub fn is_in_set_of(&self, other: &Rule) -> bool {
         matches!((&self.body, &other.body), (Body::Pat(a, _), Body::Pat(b, _)) if Arc::ptr_eq(a, b))
     }
 
     /// Where it is written, unless that is in Rust.
+    #[doc(hidden)]
     pub fn source(&self) -> Option<(&SourceFile, Span)> {
         match &self.body {
             Body::Pat(module, _) => {

@@ -12,6 +12,9 @@ use super::context::Step;
 use super::{Context, Handle, Stop};
 use crate::{NodeId, Value};
 
+/// What calling a `def` costs of an attempt's budget, beyond its steps.
+const CALL_COST: usize = 8;
+
 /// A `for` in progress.
 pub struct Loop {
     items: Arc<Vec<Value>>,
@@ -129,14 +132,24 @@ impl Context<'_> {
         let args = args.iter().map(|arg| self.get(*arg).clone()).collect();
         let results = self.build_node(&self.module().ops[op], args, site);
         self.looked_at_graph = true;
-        Ok(self.hold(results?))
+        match results {
+            // The outermost rule is the one that asked for too much.
+            Err(Stop::Fault) if self.has_run_away() => Err(self.run_away(site)),
+            _ => Ok(self.hold(results?)),
+        }
     }
 
-    pub fn each(&mut self, list: Handle, first: Handle) -> Loop {
+    /// Pays for a call of a `def` that has so many steps.
+    pub fn enter(&mut self, steps: usize, site: u64) -> Step {
+        self.spend(CALL_COST + steps, site)
+    }
+
+    /// Pays for the whole of a loop whose body has so many steps, and starts it.
+    pub fn each(&mut self, list: Handle, first: Handle, steps: usize, site: u64) -> Step<Loop> {
         let items =
             if let Value::List(items) = self.get(list) { items.clone() } else { Arc::default() };
-        self.spent += items.len();
-        Loop { items, next: 0, mark: self.values.len(), state: first }
+        self.spend(items.len() * (1 + steps), site)?;
+        Ok(Loop { items, next: 0, mark: self.values.len(), state: first })
     }
 
     pub fn next(&mut self, each: &mut Loop) -> Option<Handle> {

@@ -36,6 +36,7 @@ impl Size {
     }
 
     /// A range that holds every value that this size can take.
+    #[doc(hidden)]
     pub fn bounds(&self) -> (i128, i128) {
         match self {
             Size::Known(n) => ((*n).into(), (*n).into()),

@@ -181,7 +181,7 @@ impl<'a> Builder<'a, '_> {
             body.nodes(&mut inner)?;
             let outputs = flattened(&source.outputs).into_iter().map(|output| {
                 let tensor = body.as_tensor(&inner, output)?;
-                Ok(Port { name: name_of(output).to_owned(), tensor })
+                Ok(Port::new(name_of(output), tensor))
             });
             let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
             let ports = body.graph.inputs();

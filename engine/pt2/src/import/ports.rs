@@ -63,9 +63,9 @@ pub fn program(
         builder.set_outputs(&scope, results, &written);
         builder.finish();
         let Context { graphs, source_operators, .. } = cx;
-        let (model, warnings) =
-            (Model { graphs, metadata, signatures: Default::default() }, warnings(program));
-        return Ok(Imported { model, warnings, source_operators });
+        let mut model = Model::new(graphs);
+        model.metadata = metadata;
+        return Ok(Imported { model, warnings: warnings(program), source_operators });
     }
 }
 
@@ -260,7 +260,7 @@ impl<'a> Builder<'a, '_> {
             Some(flaw) if !self.graph[tensor.node].is_operation() => {
                 Err(Error::Unsupported(format!("output {name:?}: {flaw}")))
             }
-            _ => Ok(Some(Port { name, tensor })),
+            _ => Ok(Some(Port::new(name, tensor))),
         }
     }
 
@@ -305,7 +305,7 @@ impl<'a> Builder<'a, '_> {
         }
         let state = written.iter().filter(|input| input.role != Role::User).count();
         names::make_distinct(&mut names, tensors.len() - state);
-        let ports = names.into_iter().zip(tensors).map(|(name, tensor)| Port { name, tensor });
+        let ports = names.into_iter().zip(tensors).map(|(name, tensor)| Port::new(name, tensor));
         self.graph.set_outputs(ports.collect());
     }
 }

@@ -119,6 +119,10 @@ fn zip_bombs() {
     };
     assert!(outcome(claiming(1 << 30)).contains("unpacks to 1073741824 bytes, too many"));
     assert!(outcome(claiming(100)).contains("its recorded size is wrong"));
+
+    let values = vec![("serialized_exported_program.json".into(), b"1,".repeat(2_000_000))];
+    let error = outcome(zipped_with(&values, CompressionMethod::Deflated));
+    assert!(error.contains("unpacks to 2000000 values, too many"), "{error}");
 }
 
 /// Overwrites one part of the JSON with another, which gives programs that parse but make no sense.
