@@ -78,6 +78,18 @@ def test_settings_are_checked_as_they_are_set():
         config.set("circle_optimize", "no")
 
 
+def test_saving_replaces_the_file_whole(models, tmp_path):
+    path = tmp_path / "model.circle"
+    path.write_bytes(b"earlier")
+    model = circlet.convert_from_pt2(models / "convnet.pt2")
+    with path.open("rb") as reader:
+        model.save(path)
+        assert reader.read() == b"earlier"
+    assert path.read_bytes() == model.circle_binary
+    with pytest.raises(FileNotFoundError):
+        model.save(tmp_path / "absent" / "model.circle")
+
+
 def test_a_call_checks_its_inputs(models):
     model = circlet.convert_from_pt2(models / "convnet.pt2")
     image = np.zeros(model.inputs[0].shape, np.float32)

@@ -7,6 +7,8 @@ use crate::check::{Counts, Report, Suite, Verdict};
 use anstyle::AnsiColor;
 use itertools::Itertools;
 
+use super::progress::with_spinner;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Your .pat files, or folders of them; without any, the built-in rules
@@ -39,11 +41,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         suite.keep_records_in(path)?;
     }
     if let Some(python) = &args.torch {
-        for path in suite.record(python, &args.import)? {
+        for path in with_spinner("record", || suite.record(python, &args.import))? {
             writeln!(out, "recorded PyTorch's results in {}", path.display())?;
         }
     }
-    let reports = suite.run();
+    let reports = with_spinner("check", || suite.run());
     let printed = print(&mut out, &reports, args.show);
     // A reader that has gone away must not turn a failure into a success.
     match Counts::of(&reports).failed {

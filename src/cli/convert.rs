@@ -7,6 +7,7 @@ use crate::{Report, Stage, files};
 use anstyle::AnsiColor;
 
 use super::logging::{announce, shows_warnings};
+use super::progress::with_bar;
 use super::settings::Settings;
 
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub struct Args {
     /// The Circle file to write
     #[arg(short, long)]
     output: PathBuf,
-    /// Skips the stages after this one: lower, simplify, quantize, layout or fuse
+    /// Skips the stages after this one: lower, simplify, quantize, layout, fuse or legalize
     #[arg(long, value_name = "STAGE")]
     stop_after: Option<Stage>,
     #[command(flatten)]
@@ -31,10 +32,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     args.settings.files().try_for_each(|file| files::ensure_distinct(file, &args.output))?;
     let mut converter = args.settings.converter()?;
     converter.options.stop_after = args.stop_after;
-    let bar = super::progress::Bar::following(&mut converter);
     let input = args.input.or(args.named_input).expect("clap requires one of them");
-    let report = converter.convert_file(input, &args.output)?;
-    drop(bar);
+    let report = with_bar(&mut converter, |c| c.convert_file(input, &args.output))?;
     summarize(&report, &args.output)
 }
 

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::progress::with_bar;
 use super::settings::Settings;
 
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let converter = args.settings.converter()?;
-    let explanation = converter.explain(converter.read(&args.model)?, &args.rule)?;
+    let mut converter = args.settings.converter()?;
+    let explanation = with_bar(&mut converter, |c| c.explain(c.read(&args.model)?, &args.rule))?;
     Ok(std::io::stdout().write_all(explanation.as_bytes())?)
 }

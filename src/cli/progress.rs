@@ -1,4 +1,4 @@
-//! A progress bar, for a conversion that takes over a second on a terminal.
+//! A progress bar, for work that takes over a second on a terminal.
 
 use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -15,48 +15,65 @@ const TICK: Duration = Duration::from_millis(100);
 const STEP: u64 = 100;
 const BEFORE_WRITING: u64 = STEP * (1 + Stage::ALL.len() as u64);
 
-/// The bar goes when this is dropped.
-pub struct Bar(Option<(Sender<()>, JoinHandle<()>)>);
+/// Does `work` under a bar that follows the converter.
+pub fn with_bar<T>(converter: &mut Converter, work: impl FnOnce(&Converter) -> T) -> T {
+    let Some(shown) = Shown::start("read", "{msg:<9} {wide_bar} {elapsed}") else {
+        return work(converter);
+    };
+    let bar = shown.bar.clone();
+    converter.on_progress(move |progress| {
+        let (doing, position) = match progress {
+            Progress::Reading => ("read", 0),
+            Progress::Rewriting(stage) => (stage.name(), STEP * (1 + stage as u64)),
+            Progress::Writing { done, total } => {
+                ("write", BEFORE_WRITING + BEFORE_WRITING * done / total.max(1))
+            }
+        };
+        bar.set_message(doing);
+        bar.set_position(position);
+    });
+    work(converter)
+}
 
-impl Bar {
-    pub fn following(converter: &mut Converter) -> Bar {
+/// Does `work`, which cannot tell how far it is, under a spinner.
+pub fn with_spinner<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
+    let _shown = Shown::start(doing, "{msg} {spinner} {elapsed}");
+    work()
+}
+
+/// The bar goes when this is dropped.
+struct Shown {
+    bar: ProgressBar,
+    painter: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Shown {
+    fn start(doing: &'static str, template: &str) -> Option<Shown> {
         if !std::io::stderr().is_terminal() || tracing::enabled!(tracing::Level::INFO) {
-            return Bar(None);
+            return None;
         }
-        let style = ProgressStyle::with_template("{msg:<9} {wide_bar} {elapsed}")
-            .expect("the template is valid");
         let bar =
             ProgressBar::with_draw_target(Some(2 * BEFORE_WRITING), ProgressDrawTarget::hidden())
-                .with_style(style);
-        let shown = bar.clone();
-        converter.on_progress(move |progress| {
-            let (doing, position) = match progress {
-                Progress::Rewriting(stage) => (stage.name(), STEP * (1 + stage as u64)),
-                Progress::Writing { done, total } => {
-                    ("write", BEFORE_WRITING + BEFORE_WRITING * done / total.max(1))
-                }
-                _ => ("read", 0),
-            };
-            bar.set_message(doing);
-            bar.set_position(position);
-        });
+                .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+                .with_message(doing);
         let (running, ended) = mpsc::channel();
+        let painted = bar.clone();
         let painter = thread::spawn(move || {
             if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-                shown.set_draw_target(ProgressDrawTarget::stderr());
+                painted.set_draw_target(ProgressDrawTarget::stderr());
                 while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    shown.tick();
+                    painted.tick();
                 }
-                shown.finish_and_clear();
+                painted.finish_and_clear();
             }
         });
-        Bar(Some((running, painter)))
+        Some(Shown { bar, painter: Some((running, painter)) })
     }
 }
 
-impl Drop for Bar {
+impl Drop for Shown {
     fn drop(&mut self) {
-        if let Some((running, painter)) = self.0.take() {
+        if let Some((running, painter)) = self.painter.take() {
             drop(running);
             painter.join().ok();
         }

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use crate::{Arrays, Converter, Error, files};
 use anyhow::ensure;
 
+use super::progress::with_spinner;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// A Circle file
@@ -27,7 +29,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let model = Converter::new().read_circle_bytes(files::map(&args.model)?);
     let model = model.map_err(Error::about(&args.model))?;
     let expected = args.expect.as_ref().map(Arrays::load).transpose()?;
-    let outputs = crate::run(&model, &Arrays::load(&args.inputs)?)?;
+    let outputs = with_spinner("run", || crate::run(&model, &Arrays::load(&args.inputs)?))?;
     if let Some(output) = &args.output {
         for input in [&args.model, &args.inputs].into_iter().chain(&args.expect) {
             files::ensure_distinct(input, output)?;

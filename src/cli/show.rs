@@ -8,6 +8,7 @@ use crate::graph::{Graph, Model, Names, NodeId, Port, Size, TensorType, Value};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
+use super::progress::with_bar;
 use super::settings::Settings;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -31,11 +32,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let converter = args.settings.converter()?;
-    let mut model = converter.read(&args.model)?;
-    if let Some(stage) = args.after {
-        converter.rewrite(&mut model, stage)?;
-    }
+    let model = with_bar(&mut args.settings.converter()?, |converter| {
+        let mut model = converter.read(&args.model)?;
+        if let Some(stage) = args.after {
+            converter.rewrite(&mut model, stage)?;
+        }
+        anyhow::Ok(model)
+    })?;
     let mut out = BufWriter::new(io::stdout().lock());
     match args.format {
         Format::Text => write!(out, "{model}")?,

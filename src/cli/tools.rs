@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use super::convert::summarize;
+use super::progress::{with_bar, with_spinner};
 use super::settings::RuleArgs;
-use crate::{Converter, Options, Stage};
+use crate::{Converter, Options, Stage, files};
 
 #[derive(clap::Args)]
 pub struct VerifyArgs {
@@ -24,7 +25,7 @@ pub struct OptimizeArgs {
     /// The Circle file to write
     #[arg(short, long)]
     output: PathBuf,
-    /// Skips the stages after this one: simplify, layout or fuse
+    /// Skips the stages after this one: simplify, layout, fuse or legalize
     #[arg(long, value_name = "STAGE")]
     stop_after: Option<Stage>,
     #[command(flatten)]
@@ -51,7 +52,7 @@ pub struct ExtractArgs {
 
 pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
     let converter = args.rules.converter()?;
-    let findings = converter.verify_file(&args.model)?;
+    let findings = with_spinner("verify", || converter.verify_file(&args.model))?;
     let (path, target) = (args.model.display(), &converter.options.target);
     let sections = [
         ("Wrong types or shapes:".to_owned(), &findings.invalid),
@@ -72,14 +73,18 @@ pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
 }
 
 pub fn optimize(args: OptimizeArgs) -> anyhow::Result<()> {
+    args.rules.rules.iter().try_for_each(|file| files::ensure_distinct(file, &args.output))?;
     let mut converter = args.rules.converter()?;
     converter.options.stop_after = args.stop_after;
-    summarize(&converter.optimize_file(&args.input, &args.output)?, &args.output)
+    let report = with_bar(&mut converter, |c| c.optimize_file(&args.input, &args.output))?;
+    summarize(&report, &args.output)
 }
 
 pub fn extract(args: ExtractArgs) -> anyhow::Result<()> {
     let mut converter = Converter::from_environment()?;
     converter.options.target = args.target;
-    let report = converter.extract_file(&args.input, &args.output, &args.from, &args.to)?;
+    let report = with_bar(&mut converter, |c| {
+        c.extract_file(&args.input, &args.output, &args.from, &args.to)
+    })?;
     summarize(&report, &args.output)
 }

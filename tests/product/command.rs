@@ -54,6 +54,19 @@ fn a_full_disk_is_an_error_and_a_pipe_gets_the_same_bytes() {
     );
 }
 
+/// The kernel kills a process whose file outgrows the limit.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_while_writing_leaves_the_earlier_file() {
+    let scratch = Scratch::new();
+    scratch.write("out.circle", "earlier");
+    let mut shell = std::process::Command::new("sh");
+    let line = "ulimit -f 1; exec \"$0\" convert convnet.pt2 -o out.circle";
+    shell.args(["-c", line, env!("CARGO_BIN_EXE_circlet")]).current_dir(scratch.path(""));
+    assert_eq!(shell.status().unwrap().code(), None);
+    assert_eq!(scratch.read("out.circle"), b"earlier");
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
@@ -94,6 +107,29 @@ fn a_users_operator_can_become_a_custom_one() {
     std::fs::copy(repository("examples/tutorial/model.pt2"), scratch.path("model.pt2")).unwrap();
     scratch.write("mine.pat", rules).ok("convert model.pt2 -o out.circle --rules mine.pat");
     assert_holds(&scratch.ok("show out.circle"), "Swish");
+}
+
+#[test]
+fn a_type_rule_may_look_past_types() {
+    let rules = "
+        #[custom(\"Take\")]
+        op my.take(x: tensor, count: tensor) { => x.dtype[int(values(count)[0])] }
+        #[custom(\"Pair\")]
+        op my.pair(a: tensor, b: tensor) { => a.dtype[if a == b then 4 else 5] }
+        #[custom(\"All\")]
+        op my.all(parts: tensor[], like: tensor) { => like.type }
+        stage lower
+        rule r {
+            aten.relu(x)
+            let takes = [my.take(x, constant(n, i32[])) for n in [2, 3]]
+            => my.all([..takes, my.pair(x, circle.neg(x)), my.pair(x, x)], x)
+            example aten.relu(f32[2])
+        }";
+    let scratch = Scratch::new();
+    let graph = scratch.write("my.pat", rules).ok("show convnet.pt2 --after lower --rules my.pat");
+    for line in ["f32[2] = my.take", "f32[3] = my.take", "f32[4] = my.pair", "f32[5] = my.pair"] {
+        assert_holds(&graph, line);
+    }
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod explain;
 mod library;
 mod models;
 mod random_graphs;
+mod released;
 mod tutorial;
 
 fn repository(path: &str) -> PathBuf {

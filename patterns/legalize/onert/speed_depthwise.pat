@@ -45,7 +45,7 @@ rule depthwise_as_windows {
                                             window_margins(x.shape[2], width, wide, sw)]))
     let corners = grid_positions([rows, width], [sh, sw], image.shape[2])
     let offsets = grid_positions([kh, kw], [dh, dw], image.shape[2])
-    let windows = constant([at + offset for at in corners for offset in offsets], i32[rows * width, taps])
+    let windows = circle.add(constant(corners, i32[rows * width, 1]), constant(offsets, i32[taps]))
     let factors = circle.reshape(w, [taps, c]) * taps
     let sums = [circle.average_pool_2d(circle.gather(band, windows, 1) * factors, "VALID", 1, taps, 1, taps)
                 for band in pixel_bands(image, (rows - 1) * sh + tall, rows * sh)]

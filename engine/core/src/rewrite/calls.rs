@@ -20,8 +20,7 @@ const APPEND_COST: usize = 12;
 const ITEMS_PER_STEP: usize = 8;
 
 impl Context<'_> {
-    /// Nine calls in ten are one of a few kinds on plain values. Those are answered here, at a third of
-    /// the cost of the general path.
+    /// The commonest calls on plain values are answered here, without copying their arguments.
     #[doc(hidden)]
     pub fn builtin(&mut self, builtin: Builtin, args: &[Handle], site: u64) -> Step<Handle> {
         use Builtin::*;
