@@ -66,7 +66,9 @@ def bad_programs(whole: bytes) -> Iterator[Damage]:
         return rezipped(whole, "model.json", lambda _: text)
 
     def with_nodes(text: bytes) -> bytes:
-        return rezipped(whole, "model.json", lambda j: j.replace(b'"nodes": [', b'"nodes": [' + text))
+        return rezipped(
+            whole, "model.json", lambda j: j.replace(b'"nodes": [', b'"nodes": [' + text)
+        )
 
     yield from not_the_file(whole)
     state = MODULE.state_dict()
@@ -89,7 +91,9 @@ def bad_programs(whole: bytes) -> Iterator[Damage]:
     yield "absurd size", edited(lambda graph: resize(graph, [2**62, 4])), "input"
     yield "negative size", edited(lambda graph: resize(graph, [-2, 4])), "input"
     yield "absurd rank", edited(lambda graph: resize(graph, [1] * 100_000)), "input"
-    ones = torch.export.export(Call(lambda x: x + torch.ones(60000, 60000).cumsum(0)[0, 0]), EXAMPLE)
+    ones = torch.export.export(
+        Call(lambda x: x + torch.ones(60000, 60000).cumsum(0)[0, 0]), EXAMPLE
+    )
     yield "absurd constant", saved(lambda file: torch.export.save(ones, file)), "would take"
     yield "deep JSON", program(b'{"x":' + b"[" * 10**7), "damaged"
     deep = b'{"as_sym_int":' * 10**5
@@ -146,7 +150,11 @@ def bad_rules() -> Iterator[Damage]:
     family = "for n in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] {"
     member = "rule r { aten.relu(x) where x.rank == n => x example f32[2] }"
     yield "absurd family", f"stage aten {family * 12} {member} {'}' * 12}".encode(), "10000"
-    yield "absurd constant", rule("x + aten.sum(constant(1, f32[99999, 99999, 99999]))"), "would take"
+    yield (
+        "absurd constant",
+        rule("x + aten.sum(constant(1, f32[99999, 99999, 99999]))"),
+        "would take",
+    )
     yield "long list", rule("aten.cat([x for _ in range(99999) for _ in range(99999)])"), "bound"
     yield "long range", rule("aten.cat([x for _ in range(1000000000000)])"), "bound"
     yield "long chain", rule("fold y = x for _ in range(4000000) then aten.neg(y)"), "bound"
@@ -156,7 +164,14 @@ def bad_rules() -> Iterator[Damage]:
     yield "many constants", rule(constants, "lower"), "bound"
     idle = "fold y = x for _ in L then fold z = y for _ in L then z"
     yield "idle loops", rule(idle, before="def L = range(999999)"), "bound"
-    yield "long searches", rule("(scan y = x for _ in L then if contains(L, -1) then x else y)[0]", before="def L = range(999999)"), "bound"
+    yield (
+        "long searches",
+        rule(
+            "(scan y = x for _ in L then if contains(L, -1) then x else y)[0]",
+            before="def L = range(999999)",
+        ),
+        "bound",
+    )
     yield "doubling list", rule("(fold l = [x] for _ in range(99) then [..l, ..l])[0]"), "bound"
     yield "doubling calls", rule("f40(x)", before=doubling("x", "#(#(x))")), "bound"
     yield "doubling nodes", rule("f40(x)", before=doubling("aten.neg(x)", "#(#(x))")), "bound"

@@ -44,7 +44,10 @@ def main() -> None:
             source = CASES / case / "model.pt2"
             ours, copy = (measure(command, source, target, 9) for command in (CIRCLET, COPY))
             turns = [
-                (rewriting_time(source, target), rewriting_time(source, target, CIRCLET_PATTERNS="patterns"))
+                (
+                    rewriting_time(source, target),
+                    rewriting_time(source, target, CIRCLET_PATTERNS="patterns"),
+                )
                 for _ in range(5)
             ]
             rules = [f"{statistics.median(times):.1f} ms" for times in zip(*turns, strict=True)]

@@ -28,7 +28,7 @@ def tensors(names: list[str]) -> Json:
 
 
 class Program:
-    """An exported program of one input, to which nodes are added. Exporting them would take hours."""
+    """An exported program of one input, to add nodes to. Exporting them would take hours."""
 
     def __init__(self, document: Json) -> None:
         self.module = document["graph_module"]
