@@ -51,7 +51,8 @@ impl TicoConfig {
         let bytes = files::map(path)?;
         let text =
             str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text; save it as that".into());
-        text.and_then(|text| parse(text.trim_start_matches('\u{feff}')))
+        // Text that was copied from a web page has no-break spaces.
+        text.and_then(|text| parse(&text.trim_start_matches('\u{feff}').replace('\u{a0}', " ")))
             .map_err(|why| Error::Options(format!("{}: {why}", path.display())))
     }
 

@@ -269,6 +269,7 @@ fn settings_read_the_same_however_they_were_saved() {
     let plain = operators("version: \"1.0\"\ncircle_optimize: false\n");
     assert!(plain.len() > operators("version: \"1.0\"").len());
     assert_eq!(operators("\u{feff}version: '1.0'\r\ncircle_optimize: False\r\n"), plain);
+    assert_eq!(operators("version:\u{a0}'1.0'\ncircle_optimize:\u{a0}false"), plain);
     assert_eq!(operators("# mine\ncircle_optimize: no\nversion: 1.0\n"), plain);
 }
 

@@ -152,7 +152,7 @@ fn a_rule_that_builds_something_invalid_is_named() {
         scratch.error("convert convnet.pt2 -o out.circle --rules mine.pat")
     };
     assert_holds(&wrong("aten.sum(x)"), "it gives f32[] in place of f32[2, 4, 8, 8]");
-    assert_holds(&wrong("circle.transpose(x, [0, 0])"), "the rule `relu_as_tanh` is wrong here");
+    assert_holds(&wrong("circle.transpose(x, [0, 0])"), "the rule `relu_as_tanh` fails here");
 }
 
 #[test]

@@ -162,7 +162,9 @@ impl<'a> Context<'a> {
     #[cold]
     pub(super) fn run_away(&mut self, site: u64) -> Stop {
         self.spent = self.spent.max(BUDGET + 1);
-        self.fault_at(site, "it expands without bound; have it repeat or build less".into())
+        let advice = "it expands without bound, or this node is too long to unroll; \
+                      have the rule build less, or the model take its input in pieces";
+        self.fault_at(site, advice.into())
     }
 
     pub(super) fn place(&self, site: u64) -> Option<Place> {

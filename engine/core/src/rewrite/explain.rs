@@ -132,7 +132,7 @@ impl Fault {
     fn title(&self) -> String {
         self.rule
             .as_ref()
-            .map_or("this is wrong".into(), |rule| format!("the rule `{rule}` is wrong here"))
+            .map_or("this is wrong".into(), |rule| format!("the rule `{rule}` fails here"))
     }
 
     pub fn brief(&self) -> String {
