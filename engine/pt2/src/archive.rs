@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::{Cursor, Read};
+use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+use std::io::{self, Cursor, Read, Write};
 
 use circlet_engine::Bytes;
 use rustc_hash::FxHashMap;
 use zip::{CompressionMethod, ZipArchive};
 
 use crate::error::{Error, Result};
+use crate::spill::Spill;
 
 /// Compressed members may unpack to this many bytes, and this many times the archive's size.
 const UNPACKED_BYTES: u64 = 128 << 20;
@@ -28,6 +30,7 @@ pub struct Archive {
     zip: ZipArchive<Cursor<Bytes>>,
     members: BTreeMap<String, usize>,
     unpacked: FxHashMap<usize, Bytes>,
+    spill: Spill,
     /// How many more bytes may be unpacked.
     allowance: u64,
 }
@@ -48,7 +51,14 @@ impl Archive {
         let names = zip.file_names().map(|name| name.replace('\\', "/"));
         let members = names.zip(0..).filter(|(name, _)| !is_finder_data(name)).collect();
         let allowance = UNPACKED_BYTES + UNPACKED_FACTOR * bytes.len() as u64;
-        Ok(Archive { bytes, zip, members, unpacked: FxHashMap::default(), allowance })
+        Ok(Archive {
+            bytes,
+            zip,
+            members,
+            unpacked: FxHashMap::default(),
+            spill: Spill::default(),
+            allowance,
+        })
     }
 
     /// In sorted order.
@@ -94,25 +104,23 @@ impl Archive {
                  if it is no zip bomb, zip it again without compression (zip -0)"
             ))
         };
-        let mut data = Vec::new();
-        if size > self.allowance || data.try_reserve_exact(size as usize).is_err() {
-            return Err(bomb(format!("{size} bytes")));
-        }
-        self.allowance -= size;
-        let mut limited = member.take(size);
-        limited.read_to_end(&mut data).map_err(|error| damaged(&error))?;
-        // Reading on to the end has the checksum compared.
-        let more = limited.into_inner().read(&mut [0]).map_err(|error| damaged(&error))?;
-        if more > 0 || data.len() as u64 != size {
-            return Err(damaged(&"its recorded size is wrong"));
-        }
+        self.allowance =
+            self.allowance.checked_sub(size).ok_or_else(|| bomb(format!("{size} bytes")))?;
+        let data = self.spill.keep(size, |into| copy_exactly(member, size, into));
+        let data = data.map_err(|error| match error.kind() {
+            InvalidData | InvalidInput | UnexpectedEof => damaged(&error),
+            _ => Error::Limit(format!(
+                "cannot unpack {name:?}: {error}; make room in memory and in the temporary folder, \
+                 or zip it again without compression (zip -0)"
+            )),
+        })?;
         if name.ends_with(".json") {
             let values = data.iter().filter(|byte| **byte == b',').count();
             if values > UNPACKED_VALUES + VALUES_PER_BYTE * packed_size.min(archive_size) {
                 return Err(bomb(format!("{values} values")));
             }
         }
-        Ok(Some(self.unpacked.entry(index).or_insert(data.into()).clone()))
+        Ok(Some(self.unpacked.entry(index).or_insert(data).clone()))
     }
 
     /// Refuses an archive whose `byteorder` member says that its numbers are big-endian.
@@ -123,6 +131,16 @@ impl Archive {
             )),
             _ => Ok(()),
         }
+    }
+}
+
+fn copy_exactly(member: impl Read, size: u64, into: &mut dyn Write) -> io::Result<()> {
+    let mut limited = member.take(size);
+    let copied = io::copy(&mut limited, into)?;
+    // Reading on to the end has the checksum compared.
+    match (copied == size, limited.into_inner().read(&mut [0])?) {
+        (true, 0) => Ok(()),
+        _ => Err(io::Error::new(InvalidData, "its recorded size is wrong")),
     }
 }
 

@@ -11,6 +11,7 @@ mod origin;
 mod package;
 mod pickle;
 mod schema;
+mod spill;
 mod symbols;
 mod weights;
 

@@ -60,3 +60,15 @@ fn a_newer_minor_version_with_more_fields_is_read() {
     });
     assert_eq!(outcome(newer), outcome(model("convnet")));
 }
+
+#[test]
+fn a_garbled_compressed_member_is_called_damaged() {
+    let packed = zipped_with(&unzipped(model("convnet")), CompressionMethod::Deflated);
+    let start = packed.windows(10).position(|window| window == b"model.json").unwrap() + 10;
+    for offset in [0, 1, 40, 400] {
+        let mut garbled = packed.clone();
+        garbled[start + offset] ^= 0x55;
+        let message = outcome(garbled);
+        assert!(message.contains("damaged: cannot read \"models/model.json\""), "{message}");
+    }
+}
