@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use circlet::graph::{Array, Constant, Graph, Number, Scalar, TensorType, Value};
+use circlet::graph::{Constant, Graph, Scalar, TensorType, Value};
 use circlet::passes::{Editor, Passes, Strategy};
 use circlet::{Converter, Error, Progress, Stage};
 
-use crate::{Scratch, assert_holds, by_position, read_back, repository};
+use crate::{assert_holds, read_back, repository};
 
 /// `ops` applied in turn to one input.
 fn chain(converter: &Converter, ops: &[&str]) -> Graph {
@@ -142,68 +142,4 @@ fn deep_and_wide_graphs_convert() {
     let joined = builder.op("aten.cat", [Value::list(parts)]).unwrap();
     builder.output("y", joined);
     assert_eq!(converter.convert_model(builder.finish()).unwrap().1.operators_out, 5_001);
-}
-
-#[test]
-fn a_huge_filled_constant_is_refused_before_it_is_computed() {
-    let converter = Converter::new();
-    let mut builder = converter.graph_builder().unwrap();
-    let ones = Array::filled(Scalar::F32, &[60_000, 60_000], Number::Int(1));
-    let ones = builder.constant(Constant::literal(ones, Scalar::F32));
-    let sums = builder.op("aten.cumsum", [ones.into(), 0.into()]).unwrap();
-    builder.output("y", sums);
-    let error = converter.convert_model(builder.finish()).unwrap_err();
-    assert_holds(&error.to_string(), "`--target one` writes larger files");
-}
-
-#[cfg(unix)]
-#[test]
-fn a_file_written_in_many_runs_keeps_every_weight() {
-    let converter = Converter::new();
-    let mut builder = converter.graph_builder().unwrap();
-    let counts = [700_001, 3, 1_300_000, 70_000, 524_288];
-    let numbers = |index: usize| (0..counts[index]).map(move |n| (n + index) as f32);
-    for (index, count) in counts.into_iter().enumerate() {
-        let constant =
-            builder.constant(Constant::from_vec(&[count], numbers(index).collect()).unwrap());
-        let x = builder.input(&format!("x{index}"), TensorType::new(Scalar::F32, [count as i64]));
-        let sum = builder.op("aten.add.Tensor", [x.into(), constant.into()]).unwrap();
-        builder.output(&format!("y{index}"), sum);
-    }
-    let (circle, _) = converter.convert_model(builder.finish()).unwrap();
-    let scratch = Scratch::new();
-    scratch.write("in.circle", &circle).ok("optimize in.circle -o out.circle");
-    let in_order = scratch.command("optimize in.circle -o /dev/stdout").output().unwrap().stdout;
-    assert!(scratch.read("out.circle") == in_order);
-    let zeros = counts.map(|count| Array::filled(Scalar::F32, &[count], Number::Int(0)));
-    let sums = circlet::run(&read_back(&converter, &in_order), &by_position(zeros)).unwrap();
-    assert_eq!(sums.0.len(), counts.len());
-    for (index, (_, sum)) in sums.0.iter().enumerate() {
-        assert!(sum.numbers().map(Number::as_f64).eq(numbers(index).map(f64::from)));
-    }
-}
-
-#[test]
-fn a_large_weight_is_folded_piece_by_piece_to_the_same_numbers() {
-    let (rows, columns) = (301, 299);
-    let number = |index: usize| (index % 251) as f32;
-    let converter = Converter::new();
-    let mut builder = converter.graph_builder().unwrap();
-    let [matrix, scales] = [&[columns, rows][..], &[rows, 1]].map(|shape| {
-        let numbers: Vec<f32> = (0..shape.iter().product()).map(number).collect();
-        builder.constant(Constant::weight(
-            "w",
-            Array::new(Scalar::F32, shape, numbers),
-            Scalar::F32,
-        ))
-    });
-    let turned = builder.op("aten.t", [matrix.into()]).unwrap();
-    let scaled = builder.op("aten.mul.Tensor", [turned.into(), scales.into()]).unwrap();
-    builder.output("y", scaled);
-
-    let (circle, _) = converter.convert_model(builder.finish()).unwrap();
-    let outputs = circlet::run(&read_back(&converter, &circle), &Default::default()).unwrap();
-    let expected =
-        (0..rows * columns).map(|i| number(i % columns * rows + i / columns) * number(i / columns));
-    assert!(outputs.0[0].1.elements::<f32>().iter().copied().eq(expected));
 }

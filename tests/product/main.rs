@@ -15,6 +15,7 @@ mod models;
 mod random_graphs;
 mod released;
 mod tutorial;
+mod weights;
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -17,6 +17,7 @@ use crate::schema::IDENTIFIER;
 use crate::schema::container::{self, Metadata, OperatorCode, SignatureDef, TensorMap};
 
 mod buffers;
+mod formula;
 mod names;
 mod payloads;
 mod pieces;

@@ -17,6 +17,10 @@ const SMALL: usize = 64 << 10;
 /// Evaluating recurses through recipes, so a longer chain is computed and stored instead.
 const DEEPEST_RECIPE: usize = 48;
 
+/// Evaluating does not notice what a recipe uses twice, so one that would run more kernels on large
+/// operands is computed and stored too.
+const COSTLIEST_RECIPE: usize = 128;
+
 /// Constants are equal if their recipes are, which can be told without reading a weight.
 #[derive(Clone)]
 pub struct Constant(Arc<Inner>);
@@ -26,6 +30,7 @@ struct Inner {
     recipe: Recipe,
     hash: u64,
     depth: usize,
+    cost: usize,
     source: Option<Arc<str>>,
     kept: OnceLock<Array>,
 }
@@ -62,7 +67,19 @@ impl Constant {
             Recipe::Deferred { args, .. } => constants_in(args).find_map(Constant::source),
         };
         let source = source.cloned();
-        Constant(Arc::new(Inner { ty, recipe, hash, depth, source, kept: OnceLock::new() }))
+        let cost = match &recipe {
+            Recipe::Weight { .. } | Recipe::Literal(_) => 0,
+            Recipe::Converted(source) => source.cost(),
+            // Two operands show a doubling, and joining many weights is then not taken for one.
+            Recipe::Deferred { args, .. } => {
+                1 + constants_in(args).map(Constant::cost).k_largest(2).sum::<usize>()
+            }
+        };
+        Constant(Arc::new(Inner { ty, recipe, hash, depth, cost, source, kept: OnceLock::new() }))
+    }
+
+    fn cost(&self) -> usize {
+        if self.is_small() { 0 } else { self.0.cost }
     }
 
     fn type_of(array: &Array, dtype: DType) -> TensorType {
@@ -102,7 +119,8 @@ impl Constant {
         let constant = Constant::new(ty, recipe);
         let from_literals =
             constants_in(args).all(|arg| matches!(arg.recipe(), Recipe::Literal(_)));
-        if from_literals || constant.0.depth > DEEPEST_RECIPE {
+        if from_literals || constant.0.depth > DEEPEST_RECIPE || constant.cost() > COSTLIEST_RECIPE
+        {
             return Ok(Constant::literal(constant.evaluate()?, constant.ty().dtype.clone()));
         }
         Ok(constant)

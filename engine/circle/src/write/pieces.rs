@@ -1,16 +1,20 @@
 //! Computing a constant as it is written. A large one goes in pieces, so that it is never whole in
 //! memory and each piece stays in cache.
 
-use circlet_engine::{Array, Constant, KernelCall, Op, Recipe, Value};
+use circlet_engine::{Array, Constant, Recipe, Value};
 
+use super::formula::{Formula, opcode_of};
 use super::sink::Cursor;
 use crate::{Error, packing};
 
 /// About how many bytes a piece has.
 const PIECE: usize = 256 << 10;
 
-/// The opcodes by which scales and biases are folded into weights.
-const ELEMENTWISE: [&str; 4] = ["ADD", "SUB", "MUL", "DIV"];
+/// A transposed view reads whole cache lines only if a piece has this many rows.
+const FEWEST_ROWS: usize = 16;
+
+/// A row of more bytes is itself cut into pieces.
+const LONGEST_ROW: usize = 1 << 20;
 
 fn unwritable(constant: &Constant, why: String) -> Error {
     Error::Unwritable { what: format!("the constant {constant}"), why }
@@ -18,60 +22,77 @@ fn unwritable(constant: &Constant, why: String) -> Error {
 
 pub fn evaluate(constant: &Constant) -> Result<Array, Error> {
     let array = constant.evaluate().map_err(|error| unwritable(constant, error.0))?;
-    let (ty, scalar, shape) = (constant.ty(), array.scalar(), array.shape());
-    if ty.dtype.storage != scalar || ty.dims().as_deref() != Some(shape) {
-        return Err(unwritable(
-            constant,
-            format!("its type is {ty}, but it computes to {scalar}{shape:?}"),
-        ));
-    }
-    Ok(array)
+    ensure_shape(constant, array.shape())?;
+    ensure_scalar(constant, array)
 }
 
-fn is_elementwise(op: &Op) -> bool {
-    op.attribute("circle")
-        .and_then(|circle| circle.positional(0))
-        .is_some_and(|code| ELEMENTWISE.contains(&code))
+fn ensure_shape(constant: &Constant, shape: &[usize]) -> Result<(), Error> {
+    match constant.ty() {
+        ty if ty.dims().as_deref() == Some(shape) => Ok(()),
+        ty => Err(unwritable(constant, format!("its type is {ty}, but it computes to {shape:?}"))),
+    }
+}
+
+fn ensure_scalar(constant: &Constant, array: Array) -> Result<Array, Error> {
+    match (constant.ty(), array.scalar()) {
+        (ty, scalar) if ty.dtype.storage == scalar => Ok(array),
+        (ty, scalar) => {
+            Err(unwritable(constant, format!("its type is {ty}, but it computes to {scalar}")))
+        }
+    }
 }
 
 pub fn write_constant(constant: &Constant, out: &mut Cursor) -> Result<(), Error> {
-    let (scalar, shape) = (constant.ty().dtype.storage, constant.ty().dims().unwrap_or_default());
-    let axis = shape.iter().position(|size| *size > 1);
-    let bytes = constant.ty().byte_count().unwrap_or(0);
-    let Some(axis) = axis.filter(|_| bytes > PIECE && scalar.bits() >= 8) else {
+    let ty = constant.ty();
+    if ty.byte_count().unwrap_or(0) <= PIECE || ty.dtype.storage.bits() < 8 {
         return Ok(out.push(packing::pack(&evaluate(constant)?))?);
-    };
-    // A transposed view reads whole cache lines only if a piece has several rows.
-    let (rows, step) = (shape[axis], (PIECE / (bytes / shape[axis])).max(16));
-    let mut firsts = (0..rows).step_by(step);
-    let piece = |array: &Array, first: usize| array.slice(axis, first, step.min(rows - first), 1);
-
-    match constant.recipe() {
-        Recipe::Deferred { op, args, results, .. } if scalar.is_float() && is_elementwise(op) => {
-            let operands = args.iter().map(|arg| arg.as_constant().map(evaluate).transpose());
-            let operands = operands.collect::<Result<Vec<_>, _>>()?;
-            firsts.try_for_each(|first| {
-                let args = args.iter().zip(&operands).map(|(arg, operand)| match operand {
-                    Some(array) => {
-                        Constant::literal(piece(&array.broadcast(&shape), first), array.scalar())
-                            .into()
-                    }
-                    None => arg.clone(),
-                });
-                let call = KernelCall { op, args: &args.collect::<Vec<Value>>(), results };
-                let kernel = op.kernel().expect("only an operator with a kernel is deferred");
-                let arrays = kernel(&call).map_err(|error| unwritable(constant, error.0))?;
-                Ok(out.push(arrays[0].to_bytes())?)
-            })
-        }
-        recipe => {
-            let array =
-                evaluate(if let Recipe::Converted(source) = recipe { source } else { constant })?;
-            if array.as_bytes().is_some() && array.scalar() == scalar {
-                return Ok(out.push(array.to_bytes())?);
-            }
-            Ok(firsts
-                .try_for_each(|first| out.push(piece(&array, first).convert(scalar).to_bytes()))?)
-        }
     }
+    if let Some(parts) = parts_in_order(constant) {
+        return parts.into_iter().try_for_each(|part| write_constant(part, out));
+    }
+    let formula = Formula::of(constant).map_err(|error| unwritable(constant, error.0))?;
+    ensure_shape(constant, formula.shape())?;
+    write_formula(&formula, constant, out)
+}
+
+/// The constants whose bytes, one after another, are this one's.
+fn parts_in_order(constant: &Constant) -> Option<Vec<&Constant>> {
+    let Recipe::Deferred { op, args, .. } = constant.recipe() else { return None };
+    let (ty, first) = (constant.ty(), args.first()?);
+    let parts: Vec<&Constant> = match (opcode_of(op), &args[1..]) {
+        ("RESHAPE", _) => vec![first.as_constant()?],
+        ("CONCATENATION" | "PACK", [axis]) => {
+            let outer = ty.shape.get(..usize::try_from(axis.as_int()?).ok()?)?;
+            let is_outermost = outer.iter().all(|size| size.known() == Some(1));
+            is_outermost.then(|| first.items().iter().filter_map(Value::as_constant).collect())?
+        }
+        _ => return None,
+    };
+    let bytes: Option<usize> = parts.iter().map(|part| part.ty().byte_count()).sum();
+    let is_alike = parts.iter().all(|part| part.ty().dtype == ty.dtype);
+    (is_alike && bytes == ty.byte_count()).then_some(parts)
+}
+
+fn write_formula(formula: &Formula, constant: &Constant, out: &mut Cursor) -> Result<(), Error> {
+    let failed = |error: circlet_engine::KernelError| unwritable(constant, error.0);
+    let shape = formula.shape();
+    let bytes = shape.iter().product::<usize>() * constant.ty().dtype.storage.bytes();
+    let mut write_whole = |part: &Formula| {
+        let array = ensure_scalar(constant, part.evaluate().map_err(failed)?)?;
+        Ok(out.push(array.to_bytes())?)
+    };
+    let is_stored = matches!(formula, Formula::View(view) if view.as_bytes().is_some());
+    let Some(axis) = shape.iter().position(|size| *size > 1).filter(|_| !is_stored) else {
+        return write_whole(formula);
+    };
+    let (rows, row_bytes) = (shape[axis], bytes / shape[axis]);
+    if row_bytes > LONGEST_ROW {
+        return (0..rows).try_for_each(|row| {
+            write_formula(&formula.part(axis, row, 1).map_err(failed)?, constant, out)
+        });
+    }
+    let step = (PIECE / row_bytes).max(FEWEST_ROWS);
+    (0..rows).step_by(step).try_for_each(|first| {
+        write_whole(&formula.part(axis, first, step.min(rows - first)).map_err(failed)?)
+    })
 }
