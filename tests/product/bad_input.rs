@@ -92,10 +92,10 @@ fn bad_rules_are_refused() {
     let doubling = format!("def f0(x: tensor) = x\n{}{rule}", calls.collect::<String>());
     assert_holds(&with_rules(doubling.as_bytes()), "without bound");
     let idle = "fold y = x for _ in range(999999) then fold z = y for _ in range(999999) then z";
-    assert_holds(&runaway("lower", idle), "the rule `r` is wrong");
+    assert_holds(&runaway("lower", idle), "the rule `r` fails here");
     let constants =
         "fold y = x for n in range(99999) then y + aten.sum(constant(n, f32[16000]) * 2)";
-    assert_holds(&runaway("lower", constants), "the rule `r` is wrong");
+    assert_holds(&runaway("lower", constants), "the rule `r` fails here");
     let spreading = "aten.relu(fold y = x for _ in range(2000) then aten.tanh(y))";
     assert_holds(&runaway("aten", spreading), "feeding each other: `r`\n");
     assert_holds(&runaway("aten", "aten.relu(aten.neg(x))"), "never ends");

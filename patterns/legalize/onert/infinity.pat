@@ -117,3 +117,23 @@ for [Op, Ordered] in [[circle.maximum, onert.maximum], [circle.minimum, onert.mi
         example Op(f32[2, 3], f32[3])
     }
 }
+
+/// A REDUCE_MAX that is known to give the least finite number in the place of -infinity.
+#[circle(REDUCE_MAX, ReducerOptions)]
+op onert.reduce_max(input: tensor, #[operand(i32)] dims: int[], keep_dims: bool) {
+    => reduction_type(input, dims, keep_dims, none)
+}
+
+/// Unless the axis is the last, the kernel starts from the least finite number, which doubles to -infinity.
+#[optional]
+rule maximum_of_minus_infinity {
+    out @ circle.reduce_max(x, dims, keep)
+    where x.dtype == f32 and x.rank <= 4 and dims != [x.rank - 1]
+    where not (x is circle.cast(_, _) and is_integer(cast_source(x).dtype))
+    => in_shape(onert.reduce_max(x * 0.5, dims, keep or x.rank == 4) * 2, out.shape)
+
+    example circle.reduce_max(f32[2, 3], [0], false)
+    example circle.reduce_max(f32[2, 3, 2, 2], [1], false)
+    reject  circle.reduce_max(f32[2, 3], [1], false)
+    reject  circle.reduce_max(circle.cast(i32[2, 3], f32), [0], false)
+}

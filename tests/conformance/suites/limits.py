@@ -126,6 +126,12 @@ for name, model in {
     "pow": lambda x, y: x**1.7,
     "cumsum": lambda x, y: y.cumsum(0),
     "sort": lambda x, y: (x[1:].sort(stable=True)[1], x[1:].topk(2)[1]),
+    "amax-planes": lambda x, y: (
+        x[[0, 1, 3, 4]].expand(2, 3, 2, 4).amax((1, 2)),
+        x[[0, 1, 3, 4]].expand(2, 3, 2, 4).amin(1),
+        x[[0, 1, 3, 4]].expand(2, 3, 2, 2, 4).amax((0, 2)),
+        x[[0, 1, 3, 4]].expand(3, 4).max(0)[0],
+    ),
     "amax": lambda x, y: (x.amax(), x.amin(), x[1:].argmax(), x[1].expand(2, 3).amax(0)),
 }.items():
     add(f"special-{name}", model, lambda: (SPECIAL, SPECIAL.flip(0).roll(1)))
