@@ -67,7 +67,7 @@ pub fn write(
     write_to(model, options, &sink::InOrder(Mutex::new(out)))
 }
 
-/// As [`write`], to something that may take the parts of the file in any order.
+/// As [`write()`], to something that may take the parts of the file in any order.
 pub fn write_to(model: &Model, options: &WriteOptions, sink: &dyn Sink) -> Result<Summary, Error> {
     let mut writer = Writer::default();
     let mut subgraphs = Vec::new();
