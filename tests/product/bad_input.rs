@@ -33,7 +33,8 @@ fn what_stands_in_for_a_file_is_named() {
     }
     let whole = scratch.read("convnet.pt2");
     scratch.write("cut.pt2", &whole[..whole.len() / 2]);
-    assert_holds(&scratch.error("convert cut.pt2 -o out.circle"), "cut short");
+    assert_holds(&scratch.error("convert cut.pt2 -o out.circle"), "damaged: it is cut short");
+    assert_holds(&scratch.error("convert absent.pt2 -o out.circle"), "absent.pt2: No such file");
     assert!(!scratch.path("out.circle").exists());
 }
 

@@ -44,6 +44,31 @@ fn a_file_written_in_many_runs_keeps_every_weight() {
     }
 }
 
+#[test]
+fn a_large_weight_is_folded_piece_by_piece_to_the_same_numbers() {
+    let (rows, columns) = (301, 299);
+    let number = |index: usize| (index % 251) as f32;
+    let converter = Converter::new();
+    let mut builder = converter.graph_builder().unwrap();
+    let [matrix, scales] = [&[columns, rows][..], &[rows, 1]].map(|shape| {
+        let numbers: Vec<f32> = (0..shape.iter().product()).map(number).collect();
+        builder.constant(Constant::weight(
+            "w",
+            Array::new(Scalar::F32, shape, numbers),
+            Scalar::F32,
+        ))
+    });
+    let turned = builder.op("aten.t", [matrix.into()]).unwrap();
+    let scaled = builder.op("aten.mul.Tensor", [turned.into(), scales.into()]).unwrap();
+    builder.output("y", scaled);
+
+    let (circle, _) = converter.convert_model(builder.finish()).unwrap();
+    let outputs = circlet::run(&read_back(&converter, &circle), &Default::default()).unwrap();
+    let expected =
+        (0..rows * columns).map(|i| number(i % columns * rows + i / columns) * number(i / columns));
+    assert!(outputs.0[0].1.elements::<f32>().iter().copied().eq(expected));
+}
+
 /// Small whole numbers, which every float type holds exactly.
 fn numbers(shape: &[usize], scalar: Scalar, random: &mut fastrand::Rng) -> Array {
     let numbers = (0..shape.iter().product()).map(|_: usize| Number::Int(random.i64(-9..=9)));
