@@ -1,22 +1,16 @@
 """Time conversion of ever wider graphs: many users of one value, operands, results and ports."""
 
 import argparse
-import io
-import json
 import sys
-import tempfile
-import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 from case import Call
-from speed import measure
+from growth import IMAGE, Json, growth, write_grown
 
-Json = dict[str, Any]
 Shape = list[int]
-IMAGE = [1, 4, 5, 6]
 
 
 def tensor(name: str) -> Json:
@@ -114,18 +108,12 @@ def ports(program: Program, width: int) -> list[str]:
 SHAPES = {build.__name__: build for build in (users, cat, split, ports)}
 
 
-def write_graph(path: Path, build: Callable[[Program, int], list[str]], width: int) -> None:
-    saved = io.BytesIO()
-    torch.export.save(torch.export.export(Call(torch.tanh), (torch.randn(IMAGE),)), saved)
-    with zipfile.ZipFile(saved) as small, zipfile.ZipFile(path, "w") as large:
-        for name in small.namelist():
-            content = small.read(name)
-            if name.endswith("models/model.json"):
-                document = json.loads(content)
-                program = Program(document)
-                program.finish(build(program, width))
-                content = json.dumps(document).encode()
-            large.writestr(name, content)
+def write_graph(build: Callable[[Program, int], list[str]], path: Path, width: int) -> None:
+    def widen(document: Json) -> None:
+        program = Program(document)
+        program.finish(build(program, width))
+
+    write_grown(path, Call(torch.tanh), widen)
 
 
 def main() -> int:
@@ -136,19 +124,12 @@ def main() -> int:
     parser.add_argument("--at-most", type=float, default=2, help="growth in time per item")
     options = parser.parse_args()
 
-    growths = []
-    with tempfile.TemporaryDirectory() as scratch:
-        source, target = Path(scratch, "wide.pt2"), Path(scratch, "wide.circle")
-        for shape in options.only:
-            per_item = []
-            for width in options.widths:
-                write_graph(source, SHAPES[shape], width)
-                seconds, peak = measure(options.command, source, target, 3)
-                per_item.append(seconds / width)
-                print(f"{shape} {width}: {seconds:.3g} s, {peak:.0f} MB", flush=True)
-            growths.append(per_item[-1] / per_item[0])
-            print(f"{shape}: time per item grows {growths[-1]:.2f}x")
-    return 0 if all(growth <= options.at_most for growth in growths) else 1
+    factors = []
+    for shape in options.only:
+        write = partial(write_graph, SHAPES[shape])
+        factors.append(growth(options.command, write, options.widths, shape))
+        print(f"{shape}: time per item grows {factors[-1]:.2f}x")
+    return 0 if all(factor <= options.at_most for factor in factors) else 1
 
 
 if __name__ == "__main__":

@@ -67,13 +67,13 @@ fn no_name_is_gone() {
 #[test]
 fn rules_still_pass_against_their_records() {
     for release in releases() {
-        let reports = Suite::from_files([release.join("rules.pat")]).unwrap().run();
+        let suite = Suite::from_files([release.join("rules.pat")]).unwrap();
+        let reports = suite.run();
         assert!(!reports.is_empty());
         for (rule, verdict) in reports.iter().flat_map(|report| &report.verdicts) {
             assert_eq!(*verdict, Verdict::Passed, "{rule}");
         }
-        let stale = Suite::from_files([release.join("rules.pat")]).unwrap().stale_records();
-        assert_eq!(stale, [""; 0]);
+        assert_eq!(suite.stale_records(), [""; 0]);
     }
 }
 

@@ -29,9 +29,14 @@ mod shape;
 mod slicing;
 mod windows;
 
-/// The kernel of an `op`, going by the opcode in its `#[circle]` attribute.
+/// The opcode in an `op`'s `#[circle]` attribute, or nothing.
+pub fn opcode_of(decl: &OpDecl) -> &str {
+    decl.attribute("circle").and_then(|circle| circle.positional(0)).unwrap_or_default()
+}
+
+/// The kernel of an `op`, going by its opcode.
 pub fn kernel_for(decl: &OpDecl) -> Option<Kernel> {
-    implementation(decl.attribute("circle")?.positional(0)?)?;
+    implementation(opcode_of(decl))?;
     Some(|call| compute_declared(call).map_err(KernelError))
 }
 

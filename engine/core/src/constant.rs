@@ -117,8 +117,7 @@ impl Constant {
         let (op, ty) = (op.clone(), results[index].clone());
         let recipe = Recipe::Deferred { op, args: args.clone(), results: results.clone(), index };
         let constant = Constant::new(ty, recipe);
-        let from_literals =
-            constants_in(args).all(|arg| matches!(arg.recipe(), Recipe::Literal(_)));
+        let from_literals = constants_in(args).all(Constant::is_literal);
         if from_literals || constant.0.depth > DEEPEST_RECIPE || constant.cost() > COSTLIEST_RECIPE
         {
             return Ok(Constant::literal(constant.evaluate()?, constant.ty().dtype.clone()));
@@ -146,6 +145,10 @@ impl Constant {
     #[doc(hidden)]
     pub fn is_small(&self) -> bool {
         self.ty().byte_count().is_some_and(|bytes| bytes <= SMALL)
+    }
+
+    pub(crate) fn is_literal(&self) -> bool {
+        matches!(self.recipe(), Recipe::Literal(_))
     }
 
     /// The first weight that this constant is made from.

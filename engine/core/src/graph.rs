@@ -280,6 +280,11 @@ impl Graph {
         &self[tensor.node].types[tensor.result as usize]
     }
 
+    /// `None` for the root of a lowering on the spot, whose type is what the lowering will tell.
+    pub(crate) fn known_type(&self, tensor: Tensor) -> Option<&TensorType> {
+        self[tensor.node].types.get(tensor.result as usize)
+    }
+
     pub fn constant(&self, tensor: Tensor) -> Option<&Constant> {
         self[tensor.node].constant()
     }

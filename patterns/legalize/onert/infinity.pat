@@ -11,6 +11,9 @@ op onert.div(a: tensor, b: tensor) { => arithmetic_type(a, b, none) }
 def is_moderate(c: tensor) =
     c is const _ and numel(c) <= 4096 and all([abs(v) >= 1e-30 and abs(v) <= 1e30 for v in values(c)])
 
+/// Whether `x` is cast from integers, and so holds no infinity.
+def was_integer(x: tensor) = x is circle.cast(_, _) and is_integer(cast_source(x).dtype)
+
 /// Half of a / b. Doubling it is exact, and makes an infinity of a clamped one.
 def half_quotient(a: tensor, b: tensor) =
     if is_moderate(b) then onert.div(a, b * 2) else onert.div(a * 0.5, b)
@@ -33,7 +36,7 @@ rule divide_by_power_of_two {
 rule divide_to_infinity {
     circle.div(a, b, act: act)
     where a.dtype == f32 and (a is const _ or b is const _ or not proved(a.shape == b.shape))
-    where not (a is circle.cast(_, _) and is_integer(cast_source(a).dtype) and is_moderate(b))
+    where not (was_integer(a) and is_moderate(b))
     => circle.mul(half_quotient(a, b), constant(2, f32[]), act: act)
 
     example circle.div(constant(1, f32[]), f32[2, 3])
@@ -129,7 +132,7 @@ op onert.reduce_max(input: tensor, #[operand(i32)] dims: int[], keep_dims: bool)
 rule maximum_of_minus_infinity {
     out @ circle.reduce_max(x, dims, keep)
     where x.dtype == f32 and x.rank <= 4 and dims != [x.rank - 1]
-    where not (x is circle.cast(_, _) and is_integer(cast_source(x).dtype))
+    where not was_integer(x)
     => in_shape(onert.reduce_max(x * 0.5, dims, keep or x.rank == 4) * 2, out.shape)
 
     example circle.reduce_max(f32[2, 3], [0], false)

@@ -6,6 +6,8 @@ use circlet_engine::{
 };
 use itertools::Itertools;
 
+use crate::kernels::opcode_of;
+
 /// Each element of the result comes from the operands' elements at its place.
 const ELEMENTWISE: [&str; 12] = [
     "ADD", "SUB", "MUL", "DIV", "NEG", "ABS", "ROUND", "FLOOR", "MAXIMUM", "MINIMUM", "CAST",
@@ -18,7 +20,6 @@ const MOVES: [&str; 7] =
 
 type Computed<T> = Result<T, KernelError>;
 
-#[derive(Clone)]
 pub enum Formula<'a> {
     View(Array),
     Converted(Box<Formula<'a>>, Scalar),
@@ -121,10 +122,6 @@ impl<'a> Formula<'a> {
             }
         }
     }
-}
-
-pub fn opcode_of(op: &Op) -> &str {
-    op.attribute("circle").and_then(|circle| circle.positional(0)).unwrap_or_default()
 }
 
 fn is_list(value: &Value) -> bool {

@@ -3,8 +3,9 @@
 
 use circlet_engine::{Array, Constant, Recipe, Value};
 
-use super::formula::{Formula, opcode_of};
+use super::formula::Formula;
 use super::sink::Cursor;
+use crate::kernels::opcode_of;
 use crate::{Error, packing};
 
 /// About how many bytes a piece has.

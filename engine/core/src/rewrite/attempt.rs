@@ -202,7 +202,7 @@ impl<'a> Context<'a> {
             return if is_root { Ok(false) } else { Err(Stop::Miss) };
         }
         let old = self.graph[node].types();
-        let new = results.iter().filter_map(|result| self.type_of(*result));
+        let new = results.iter().filter_map(|result| self.graph.known_type(*result));
         // What only training reads of a result can depend on the device, and is free to differ.
         let is_used = |index| {
             old.len() == 1

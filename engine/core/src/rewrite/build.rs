@@ -8,7 +8,7 @@ use super::attempt::{Outcome, Tensors};
 use super::memo::Question;
 use super::{Context, Stage, Stop};
 use crate::declaration::Results;
-use crate::{Constant, NodeId, Op, Recipe, Tensor, TensorType, Value};
+use crate::{Constant, NodeId, Op, TensorType, Value};
 
 /// A result of up to this many bytes is folded even if its operands are smaller.
 const FOLDS_FREELY: usize = 64 << 10;
@@ -25,16 +25,7 @@ const BYTES_PER_STEP: usize = 2;
 /// One number can stand for any amount of them, and a kernel may write them all out.
 const LARGEST_LITERAL: usize = 256 << 20;
 
-fn is_computed(constant: &Constant) -> bool {
-    matches!(constant.recipe(), Recipe::Literal(_))
-}
-
 impl Context<'_> {
-    /// `None` for the root of a lowering on the spot, whose type is what the lowering will tell.
-    pub(super) fn type_of(&self, tensor: Tensor) -> Option<&TensorType> {
-        self.graph[tensor.node].types().get(tensor.result as usize)
-    }
-
     pub(super) fn build_node(
         &mut self,
         op: &Op,
@@ -124,8 +115,9 @@ impl Context<'_> {
         let (checkpoint, from_root) = (self.graph.checkpoint(), self.from_root.len());
         let (firings, watch) = (std::mem::take(&mut self.firings), self.watch.take());
         let results = self.lower(op, args.to_vec(), site);
-        let types = results
-            .map(|results| results.iter().filter_map(|r| self.type_of(*r)).cloned().collect());
+        let types = results.map(|results| {
+            results.iter().filter_map(|r| self.graph.known_type(*r)).cloned().collect()
+        });
         (self.firings, self.watch) = (firings, watch);
         self.graph.roll_back(checkpoint);
         self.from_root.truncate(from_root);
@@ -177,7 +169,7 @@ impl Context<'_> {
         for tensor in args.iter().flat_map(Value::items).filter_map(Value::as_tensor) {
             let constant = self.graph.constant(tensor)?;
             let bytes = constant.ty().byte_count()?;
-            if bytes > LARGEST_LITERAL && is_computed(constant) {
+            if bytes > LARGEST_LITERAL && constant.is_literal() {
                 return None;
             }
             operand_bytes = operand_bytes.saturating_add(bytes);
@@ -198,7 +190,7 @@ impl Context<'_> {
         let constants =
             (0..types.len()).map(|index| Constant::deferred(op, &args, types, index).ok());
         let constants: Vec<Constant> = constants.collect::<Option<_>>()?;
-        if constants.iter().any(is_computed) {
+        if constants.iter().any(Constant::is_literal) {
             self.spent += result_bytes.min(FOLDS_FREELY) / BYTES_PER_STEP;
         }
         Some(constants.into_iter().map(|constant| self.graph.add_constant(constant)).collect())

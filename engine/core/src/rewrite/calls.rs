@@ -34,8 +34,7 @@ impl Context<'_> {
                 (Not, Value::Bool(holds)) => Some(Value::Bool(!holds)),
                 (Len, Value::List(items)) => Some(Value::from(items.len() as i64)),
                 (Shape | Rank | DType, Value::Tensor(tensor)) => {
-                    let ty = self.graph[tensor.node].types().get(tensor.result as usize);
-                    ty.map(|ty| match builtin {
+                    self.graph.known_type(*tensor).map(|ty| match builtin {
                         Shape => self.shapes.list(&ty.shape),
                         Rank => Value::from(ty.rank() as i64),
                         _ => Value::DType(ty.dtype.clone()),

@@ -195,7 +195,7 @@ impl<'a> Context<'a> {
         let text = value.spelt(&|leaf| {
             let tensor = leaf.as_tensor();
             match (
-                tensor.and_then(|t| self.type_of(t)),
+                tensor.and_then(|t| self.graph.known_type(t)),
                 tensor.and_then(|t| self.graph.constant(t)),
             ) {
                 (Some(ty), Some(constant)) => format!("{ty}{{{constant}}}"),

@@ -28,7 +28,7 @@ pub struct Question<'q> {
 }
 
 fn type_of<'g>(value: &Value, graph: &'g Graph) -> Option<&'g TensorType> {
-    value.as_tensor().and_then(|tensor| graph[tensor.node].types().get(tensor.result as usize))
+    graph.known_type(value.as_tensor()?)
 }
 
 impl<'q> Question<'q> {

@@ -62,7 +62,7 @@ pub fn apply(builtin: Builtin, args: &[&Value], graph: &Graph) -> Computed {
 }
 
 fn type_of<'a>(value: &'a Value, graph: &'a Graph) -> Computed<&'a TensorType> {
-    let of_tensor = || value.as_tensor().and_then(|t| graph[t.node].types().get(t.result as usize));
+    let of_tensor = || value.as_tensor().and_then(|t| graph.known_type(t));
     value
         .as_type()
         .or_else(of_tensor)
