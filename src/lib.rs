@@ -6,44 +6,28 @@
 //! # Ok::<(), circlet::Error>(())
 //! ```
 
+mod api;
 pub mod check;
 #[doc(hidden)]
 pub mod cli;
-mod converter;
-mod error;
-mod explain;
-mod files;
-pub mod graph;
-
-mod log;
-mod npz;
-mod options;
-pub mod passes;
-mod pipeline;
-mod ports;
-mod precision;
-mod progress;
-mod report;
+mod read;
+mod rewrite;
 mod run;
-mod saving;
-#[cfg(unix)]
-mod sink;
-mod state;
-mod tico;
 mod tools;
-mod unsupported;
+mod write;
 
+pub use api::converter::Converter;
+pub use api::error::Error;
+pub use api::options::Options;
+pub use api::progress::Progress;
+pub use api::report::Report;
+pub use api::tico::TicoConfig;
+pub use api::{graph, passes};
 pub use circlet_engine::rewrite::{Rule, Stage};
-pub use converter::Converter;
-pub use error::Error;
-pub use options::Options;
-pub use progress::Progress;
-pub use report::Report;
+pub use rewrite::state::initial_state;
+pub use rewrite::unsupported::{Unsupported, UnsupportedOperator};
 pub use run::{Arrays, run};
-pub use state::initial_state;
-pub use tico::TicoConfig;
 pub use tools::Findings;
-pub use unsupported::{Unsupported, UnsupportedOperator};
 
 /// Compiles `.pat` files, or folders of them, for [`Converter::add_rules`]. Paths are relative to
 /// the crate's `Cargo.toml`.
@@ -62,5 +46,5 @@ pub mod __private {
     pub use circlet_engine as engine;
     pub use circlet_macros::compile;
 
-    pub use crate::files::save;
+    pub use crate::write::output::save;
 }

@@ -6,7 +6,11 @@ use std::path::Path;
 use circlet_engine::{Array, Model, Number, Port};
 use itertools::Itertools;
 
-use crate::{Error, files, npz};
+use crate::Error;
+use crate::read::source;
+use crate::write::output;
+
+mod npz;
 
 /// Named arrays in order, as an `.npz` file holds them.
 #[derive(Clone, Debug, Default)]
@@ -15,12 +19,12 @@ pub struct Arrays(pub Vec<(String, Array)>);
 impl Arrays {
     /// Reads what `numpy.savez` or `numpy.savez_compressed` wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Arrays, Error> {
-        npz::read(&files::map(path.as_ref())?).map(Arrays).map_err(Error::io(path.as_ref()))
+        npz::read(&source::map(path.as_ref())?).map(Arrays).map_err(Error::io(path.as_ref()))
     }
 
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        files::replace(path, |file| npz::write(file, &self.0).map_err(Error::io(path)))
+        output::replace(path, |file| npz::write(file, &self.0).map_err(Error::io(path)))
     }
 
     /// The array of that name, or else the one that `numpy.savez` got at that position.

@@ -27,7 +27,8 @@ impl Converter {
 /// Applies only the target's rules for outputs.
 fn adapt_outputs(graph: &mut Graph, rules: &RuleSet) -> Result<Firings, Error> {
     let mut rewriter = Rewriter::new(graph, rules);
-    rewriter.rewrite_outputs(crate::pipeline::op(rules, "core.output"), Stage::Legalize)?;
+    rewriter
+        .rewrite_outputs(crate::rewrite::pipeline::op(rules, "core.output"), Stage::Legalize)?;
     Ok(rewriter.take_firings())
 }
 

@@ -78,7 +78,7 @@ fn each_snapshot_has_a_rule() {
 #[test]
 fn each_circle_operator_is_declared_rightly_and_has_a_kernel() {
     let declared = circlet_patterns::built_in().tables.ops.iter().map(|(op, _)| op);
-    let operators = declared.filter_map(|op| Some((op, op.attribute("circle")?.positional(0)?)));
+    let operators = declared.filter_map(|op| Some((op, &*op.attributes.circle.as_ref()?.name)));
     assert!(operators.clone().count() > 100);
     for (op, opcode) in operators {
         assert_eq!(circlet_circle::check_declaration(op), Ok(()), "{}", op.name);

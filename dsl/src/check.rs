@@ -56,6 +56,7 @@ pub fn check(prelude: &[SourceFile], files: &[SourceFile]) -> Result<Program, Di
 struct Checker<'a> {
     prelude_files: usize,
     mistakes: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
 
     ops: FxHashMap<&'a str, (Rc<OpDecl>, Span)>,
     /// The prelude's, then the set's own.

@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::attribute::{OpAttributes, ParamAttributes, Trait};
+
 pub type Text = Cow<'static, str>;
 pub type Table<T> = Cow<'static, [T]>;
 
@@ -90,7 +92,7 @@ pub enum Literal {
 pub struct OpDecl {
     pub name: Text,
     pub doc: Text,
-    pub attributes: Table<Attribute>,
+    pub attributes: OpAttributes,
     pub params: Table<Param>,
     pub results: Results,
 }
@@ -109,7 +111,7 @@ pub enum Results {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
     pub name: Text,
-    pub attributes: Table<Attribute>,
+    pub attributes: ParamAttributes,
     pub ty: ParamType,
     pub default: Option<Literal>,
 }
@@ -188,32 +190,7 @@ impl fmt::Display for ParamType {
     }
 }
 
-/// `#[name(argument, key: argument)]`. Arguments are kept as text, strings without their quotes.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Attribute {
-    pub name: Text,
-    pub arguments: Table<(Option<Text>, Text)>,
-}
-
-impl Attribute {
-    pub fn find<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
-        attributes.iter().find(|attribute| attribute.name == name)
-    }
-
-    pub fn positional(&self, index: usize) -> Option<&str> {
-        self.arguments.iter().filter(|(key, _)| key.is_none()).nth(index).map(|(_, text)| &**text)
-    }
-
-    pub fn keyed(&self, key: &str) -> Option<&str> {
-        self.arguments.iter().find(|(k, _)| k.as_deref() == Some(key)).map(|(_, text)| &**text)
-    }
-}
-
 impl OpDecl {
-    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        Attribute::find(&self.attributes, name)
-    }
-
     pub fn param_index(&self, name: &str) -> Option<usize> {
         self.params.iter().position(|param| param.name == name)
     }
@@ -228,13 +205,27 @@ impl OpDecl {
 
     /// Whether lowering stops at this operator.
     pub fn is_primitive(&self) -> bool {
-        self.attributes.iter().any(|a| matches!(&*a.name, "circle" | "custom" | "primitive"))
+        self.attributes.primitive || self.is_in_files()
     }
-}
 
-impl Param {
-    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        Attribute::find(&self.attributes, name)
+    /// Whether a Circle file can hold it.
+    pub fn is_in_files(&self) -> bool {
+        self.attributes.circle.is_some() || self.attributes.custom.is_some()
+    }
+
+    pub fn has(&self, wanted: Trait) -> bool {
+        match wanted {
+            Trait::Any => true,
+            Trait::Elementwise => self.attributes.elementwise,
+            Trait::Moves => self.attributes.moves,
+            Trait::Rowwise => self.attributes.rowwise,
+            Trait::Axial => self.axis_param().is_some(),
+        }
+    }
+
+    /// The place of the parameter that names axes.
+    pub fn axis_param(&self) -> Option<usize> {
+        self.params.iter().position(|param| param.attributes.axis.is_some())
     }
 }
 
@@ -255,7 +246,7 @@ impl fmt::Display for Literal {
 /// The name and the parameters that a rule can give.
 impl fmt::Display for OpDecl {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let params = self.params.iter().filter(|param| param.attribute("ignore").is_none());
+        let params = self.params.iter().filter(|param| !param.attributes.ignore);
         let params = params.map(|Param { name, ty, default, .. }| match default {
             Some(default) => format!("{name}: {ty} = {default}"),
             None => format!("{name}: {ty}"),

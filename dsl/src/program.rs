@@ -3,8 +3,9 @@
 //! Names, defaults, `..rest`, families and commuting are all resolved. Each step is one method of
 //! the engine's context, which compiled code and the interpreter both call.
 
+use crate::attribute::RuleAttributes;
 use crate::builtin::Builtin;
-use crate::declaration::{Attribute, Literal, OpDecl, Table, Text};
+use crate::declaration::{Literal, OpDecl, Table, Text};
 use crate::{SourceFile, Span};
 
 #[derive(Clone, Debug)]
@@ -77,8 +78,7 @@ pub struct RuleDecl {
     pub name: Text,
     pub doc: Text,
     pub stage: Stage,
-    /// Its own, then those of the families and the stage around it.
-    pub attributes: Table<Attribute>,
+    pub attributes: RuleAttributes,
     /// Of its name.
     pub span: Span,
     /// An index into [`Tables::op_names`].

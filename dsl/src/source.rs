@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
+use circlet_download::failed_download;
+
 use crate::declaration::Text;
-use crate::failed_download;
 
 /// The parser needs up to a few hundred bytes for each one of a file.
 pub(crate) const LONGEST_FILE: usize = 1 << 20;

@@ -3,7 +3,7 @@
 
 use std::io::{Cursor, Write};
 
-#[path = "../../src/npz.rs"]
+#[path = "../../src/run/npz.rs"]
 mod npz;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

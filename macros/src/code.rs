@@ -6,7 +6,7 @@ use circlet_dsl::program::{Block, Function, Ref, Role, Slot, Step};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use crate::tables::{optional, variant};
+use crate::tables::Print;
 
 /// The functions, and for each the entry by which the engine calls it.
 pub fn print(functions: &[Function]) -> (TokenStream, Vec<TokenStream>) {
@@ -131,7 +131,7 @@ impl Printer<'_> {
         let (first, all) = (reads.first().map(value), values(&reads));
         match step {
             Step::Producer { op, result, site: Span(site), .. } => {
-                let result = optional(result.as_ref());
+                let result = result.print();
                 or_stop(quote!(cx.producer(#first, #op, #result, #site)))
             }
             Step::Argument { index, .. } => quote!(cx.argument(#first, #index)),
@@ -150,14 +150,14 @@ impl Printer<'_> {
                 or_stop(quote!(cx.is_constant(#first, #site)))
             }
             Step::Guard { condition, reason, shown, site: Span(site) } => {
-                let (condition, reason) = (value(condition), optional(reason.as_ref()));
+                let (condition, reason) = (value(condition), reason.as_deref().print());
                 let (names, shown): (Vec<_>, Vec<_>) =
                     shown.iter().map(|(n, v)| (n, value(v))).unzip();
                 or_stop(quote!(cx.guard(#condition, #reason, &[#((#names, #shown)),*], #site)))
             }
             Step::Builtin { builtin, site: Span(site), .. } => {
-                let builtin = variant(builtin);
-                or_stop(quote!(cx.builtin(Builtin::#builtin, &[#all], #site)))
+                let builtin = builtin.print();
+                or_stop(quote!(cx.builtin(#builtin, &[#all], #site)))
             }
             Step::Call { function, site: Span(site), .. } => {
                 let name = self.name("def", *function);

@@ -78,9 +78,10 @@ fn expand(Input { engine, standalone, paths }: Input) -> syn::Result<TokenStream
             use ::std::borrow::Cow::Borrowed;
             use ::std::option::Option::{self, None, Some};
             use ::std::result::Result::{self, Err, Ok};
+            use #engine::dsl::attribute::*;
             use #engine::dsl::builtin::Builtin;
             use #engine::dsl::declaration::*;
-            use #engine::dsl::program::{Gate, RuleDecl, Stage, Tables, Variant};
+            use #engine::dsl::program::*;
             use #engine::dsl::{SourceFile, Span};
             use #engine::rewrite::{Compiled, Context, Handle, Stop};
 

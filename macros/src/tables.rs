@@ -1,129 +1,158 @@
 //! Prints a program's declarations as one constant expression, so that nothing is parsed at start-up.
 
-use std::fmt::Debug;
+use circlet_dsl::Span;
+use circlet_dsl::attribute::*;
+use circlet_dsl::builtin::Builtin;
+use circlet_dsl::declaration::*;
+use circlet_dsl::program::*;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 
-use circlet_dsl::declaration::{Attribute, Base, Literal, OpDecl, Param, Results, Suffix, Text};
-use circlet_dsl::program::{Gate, RuleDecl, Tables, Variant};
-use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-
-/// The name of an enum variant that has no fields.
-pub fn variant(value: &impl Debug) -> Ident {
-    format_ident!("{}", format!("{value:?}"))
-}
-
-pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
-    value.map_or(quote!(None), |value| quote!(Some(#value)))
-}
-
-fn text(text: &Text) -> TokenStream {
-    quote!(Borrowed(#text))
-}
-
-fn table(items: impl Iterator<Item: ToTokens>) -> TokenStream {
-    quote!(Borrowed(&[#(#items),*]))
+/// Gives the constant expression for a value. Types are named without their paths.
+pub trait Print {
+    fn print(&self) -> TokenStream;
 }
 
 /// `contents` are expressions for the text of each file.
 pub fn print(tables: &Tables, contents: impl Iterator<Item = TokenStream>) -> TokenStream {
-    let files = table(tables.files.iter().zip(contents).map(|(file, contents)| {
-        let path = text(&file.path);
+    let files = tables.files.iter().zip(contents).map(|(file, contents)| {
+        let path = file.path.print();
         quote!(SourceFile { path: #path, contents: Borrowed(#contents) })
-    }));
-    let prelude_files = tables.prelude_files;
-    let literals = table(tables.literals.iter().map(literal));
-    let op_names = table(tables.op_names.iter().map(text));
-    let ops = table(tables.ops.iter().map(|(decl, type_rule)| {
-        let (decl, type_rule) = (op(decl), optional(*type_rule));
-        quote!((#decl, #type_rule))
-    }));
-    let rules = table(tables.rules.iter().map(rule));
-    quote! {
-        Tables {
-            files: #files, prelude_files: #prelude_files, literals: #literals,
-            op_names: #op_names, ops: #ops, rules: #rules,
+    });
+    let fields = fields!(tables: prelude_files, literals, op_names, ops, rules);
+    quote!(Tables { files: Borrowed(&[#(#files),*]), #fields })
+}
+
+macro_rules! fields {
+    ($value:ident: $($field:ident),*) => {{
+        let mut tokens = TokenStream::new();
+        $(
+            let (name, value) = (format_ident!(stringify!($field)), $value.$field.print());
+            tokens.extend(quote!(#name: #value,));
+        )*
+        tokens
+    }};
+}
+use fields;
+
+macro_rules! structs {
+    ($($T:ident { $($field:ident),* })*) => {$(
+        impl Print for $T {
+            fn print(&self) -> TokenStream {
+                let fields = fields!(self: $($field),*);
+                quote!($T { #fields })
+            }
         }
+    )*};
+}
+
+/// For enums whose `Debug` form is Rust.
+macro_rules! enums {
+    ($($T:ident),*) => {$(
+        impl Print for $T {
+            fn print(&self) -> TokenStream {
+                format!("{}::{self:?}", stringify!($T)).parse().expect("it holds only numbers")
+            }
+        }
+    )*};
+}
+
+macro_rules! primitives {
+    ($($T:ty),*) => {$(
+        impl Print for $T {
+            fn print(&self) -> TokenStream {
+                quote!(#self)
+            }
+        }
+    )*};
+}
+
+primitives!(bool, usize, u64, i64, f64, &str);
+enums!(AxisOf, Builtin, Gate, Import, Results, Scalar, Shares, Stage, Suffix, Trait);
+structs! {
+    Computes { promoted, bool, autocast }
+    FileLimits { largest, dynamic_outputs }
+    OpAttributes {
+        circle, custom, primitive, commutative, no_fold, stands_in, elementwise, moves, rowwise,
+        dtype, import, python
+    }
+    OpDecl { name, doc, attributes, params, results }
+    Opcode { name, table }
+    Param { name, attributes, ty, default }
+    ParamType { base, suffixes }
+    RuleAttributes {
+        targets, group, file, opt_in, optional, warn, retypes, changes_results, within_steps
+    }
+    RuleDecl { name, doc, stage, attributes, span, root, depth, parameterised, variants }
+    Variant { function, gate }
+    View { inverse, when, unless, unsure }
+}
+
+impl Print for ParamAttributes {
+    fn print(&self) -> TokenStream {
+        if *self == ParamAttributes::NONE {
+            return quote!(ParamAttributes::NONE);
+        }
+        let fields = fields!(self: operand, field, result, ignore, axis, view);
+        quote!(ParamAttributes { #fields })
     }
 }
 
-fn literal(literal: &Literal) -> TokenStream {
-    match literal {
-        Literal::None => quote!(Literal::None),
-        Literal::Bool(b) => quote!(Literal::Bool(#b)),
-        Literal::Int(n) => quote!(Literal::Int(#n)),
-        Literal::Float(x) => quote!(Literal::Float(#x)),
-        Literal::Str(string) => quote!(Literal::Str(Borrowed(#string))),
-        Literal::Ints(items) => quote!(Literal::Ints(Borrowed(&[#(#items),*]))),
-        Literal::DType(scalar) => {
-            let scalar = variant(scalar);
-            quote!(Literal::DType(Scalar::#scalar))
-        }
+impl Print for Span {
+    fn print(&self) -> TokenStream {
+        let packed = self.0;
+        quote!(Span(#packed))
     }
 }
 
-fn attributes(attributes: &[Attribute]) -> TokenStream {
-    table(attributes.iter().map(|attribute| {
-        let name = text(&attribute.name);
-        let arguments = table(attribute.arguments.iter().map(|(key, value)| {
-            let (key, value) = (optional(key.as_ref().map(text)), text(value));
-            quote!((#key, #value))
-        }));
-        quote!(Attribute { name: #name, arguments: #arguments })
-    }))
-}
-
-fn op(op: &OpDecl) -> TokenStream {
-    let (name, doc, attributes) = (text(&op.name), text(&op.doc), attributes(&op.attributes));
-    let params = table(op.params.iter().map(param));
-    let results = match op.results {
-        Results::One => quote!(One),
-        Results::Tuple(count) => quote!(Tuple(#count)),
-        Results::List => quote!(List),
-    };
-    quote!(OpDecl { name: #name, doc: #doc, attributes: #attributes, params: #params, results: Results::#results })
-}
-
-fn param(param: &Param) -> TokenStream {
-    let (name, attributes) = (text(&param.name), attributes(&param.attributes));
-    let base = match &param.ty.base {
-        Base::OneOf(choices) => {
-            let choices = table(choices.iter().map(text));
-            quote!(OneOf(#choices))
-        }
-        plain => variant(plain).into_token_stream(),
-    };
-    let suffixes = table(param.ty.suffixes.iter().map(|suffix| match suffix {
-        Suffix::Optional => quote!(Suffix::Optional),
-        Suffix::List => quote!(Suffix::List),
-        Suffix::Sized(length) => quote!(Suffix::Sized(#length)),
-    }));
-    let default = optional(param.default.as_ref().map(literal));
-    quote! {
-        Param {
-            name: #name, attributes: #attributes, default: #default,
-            ty: ParamType { base: Base::#base, suffixes: #suffixes },
-        }
+impl Print for Text {
+    fn print(&self) -> TokenStream {
+        quote!(Borrowed(#self))
     }
 }
 
-fn rule(rule: &RuleDecl) -> TokenStream {
-    let RuleDecl { root, depth, parameterised, span, .. } = rule;
-    let (name, doc, attributes) = (text(&rule.name), text(&rule.doc), attributes(&rule.attributes));
-    let (stage, span, variants) =
-        (variant(&rule.stage), span.0, table(rule.variants.iter().map(way_to_commute)));
-    quote! {
-        RuleDecl {
-            name: #name, doc: #doc, stage: Stage::#stage, attributes: #attributes, span: Span(#span),
-            root: #root, depth: #depth, parameterised: #parameterised, variants: #variants,
-        }
+impl<T: Print + Clone> Print for Table<T> {
+    fn print(&self) -> TokenStream {
+        let items = self.iter().map(Print::print);
+        quote!(Borrowed(&[#(#items),*]))
     }
 }
 
-fn way_to_commute(Variant { function, gate }: &Variant) -> TokenStream {
-    let gate = match gate {
-        Gate::Open => quote!(Open),
-        Gate::Producer { argument, op } => quote!(Producer { argument: #argument, op: #op }),
-        Gate::Constant { argument } => quote!(Constant { argument: #argument }),
-    };
-    quote!(Variant { function: #function, gate: Gate::#gate })
+impl<T: Print> Print for Option<T> {
+    fn print(&self) -> TokenStream {
+        self.as_ref().map(Print::print).map_or(quote!(None), |value| quote!(Some(#value)))
+    }
+}
+
+impl<A: Print, B: Print> Print for (A, B) {
+    fn print(&self) -> TokenStream {
+        let (a, b) = (self.0.print(), self.1.print());
+        quote!((#a, #b))
+    }
+}
+
+impl Print for Literal {
+    fn print(&self) -> TokenStream {
+        let (variant, value) = match self {
+            Literal::None => return quote!(Literal::None),
+            Literal::Bool(b) => (quote!(Bool), b.print()),
+            Literal::Int(n) => (quote!(Int), n.print()),
+            Literal::Float(x) => (quote!(Float), x.print()),
+            Literal::Str(text) => (quote!(Str), text.print()),
+            Literal::Ints(items) => (quote!(Ints), items.print()),
+            Literal::DType(scalar) => (quote!(DType), scalar.print()),
+        };
+        quote!(Literal::#variant(#value))
+    }
+}
+
+impl Print for Base {
+    fn print(&self) -> TokenStream {
+        if let Base::OneOf(choices) = self {
+            let choices = choices.print();
+            return quote!(Base::OneOf(#choices));
+        }
+        let variant = format_ident!("{}", format!("{self:?}"));
+        quote!(Base::#variant)
+    }
 }

@@ -78,7 +78,7 @@ impl Examiner<'_> {
             let with = permutation.as_ref().map(|p| format!("with {p:?}, ")).unwrap_or_default();
             match outcome {
                 Ok(Fired::Yes(after)) => results.push((with, after)),
-                Ok(Fired::Unchanged) if self.rule.attribute("warn").is_some() => warns = true,
+                Ok(Fired::Unchanged) if self.rule.attributes().warn.is_some() => warns = true,
                 Ok(Fired::Unchanged) => misses.push("the rule gives its own root back".into()),
                 Ok(Fired::No(miss)) => misses.push(miss.render("the rule does not fire")),
                 Err(error) => return Err(Verdict::Failed(format!("{with}{error}"))),
@@ -105,7 +105,7 @@ impl Examiner<'_> {
             Obstacle::NotLowered(why) => Verdict::Failed(why),
             Obstacle::NoKernel(why) => Verdict::Unchecked(why),
         })?;
-        if self.rule.attribute("changes_results").is_some() {
+        if self.rule.attributes().changes_results {
             return Err(Verdict::Unchecked("it is marked #[changes_results]".into()));
         }
         for reference in self.references(example, rules).map_err(Verdict::Unchecked)? {
@@ -151,7 +151,7 @@ impl Examiner<'_> {
         after: &Graph,
         runnable: &Runnable,
     ) -> Result<(), String> {
-        let steps = self.rule.attribute("within_steps").and_then(|a| a.positional(0)?.parse().ok());
+        let steps = self.rule.attributes().within_steps;
         for (trial, expected) in &reference.trials {
             let with_inputs = |problem: String| {
                 let inputs = before.inputs().iter().zip(&trial.inputs);

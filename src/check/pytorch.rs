@@ -53,7 +53,7 @@ fn graph_json(graph: &Graph, trial: &Trial) -> Json {
             return json!({"tensor": constant.evaluate().ok().as_ref().map(numbers::spell)});
         }
         let args = node.op().params.iter().zip(node.args());
-        let args = args.filter(|(param, _)| param.attribute("ignore").is_none());
+        let args = args.filter(|(param, _)| !param.attributes.ignore);
         let args =
             args.map(|(param, arg)| json!([param.name, value_json(&trial.bind(arg), &tensor)]));
         json!({"call": [node.op().name(), args.collect_vec()]})

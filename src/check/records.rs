@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, files};
+use crate::Error;
+use crate::write::output;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -69,7 +70,7 @@ impl Records {
         let text: String = keys.iter().unique().filter_map(|key| self.get(key)).map(line).collect();
         let changes = std::fs::read_to_string(path).unwrap_or_default() != text;
         if changes {
-            files::replace(path, |file| file.write_all(text.as_bytes()).map_err(Error::io(path)))?;
+            output::replace(path, |file| file.write_all(text.as_bytes()).map_err(Error::io(path)))?;
         }
         Ok(changes)
     }

@@ -21,7 +21,7 @@ fn swap_operands(step: &mut Step, program: &Program, _: &mut Vec<Literal>) -> bo
         let operands = op.params.iter().take(2).filter(|param| {
             matches!(param.ty.base, Base::Tensor | Base::Operand) && param.ty.suffixes.is_empty()
         });
-        operands.count() == 2 && op.attribute("commutative").is_none()
+        operands.count() == 2 && !op.attributes.commutative
     };
     let args = match step {
         Step::Build { op, args, .. } => {

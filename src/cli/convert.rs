@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::{Report, Stage, files};
+use crate::write::output;
+use crate::{Report, Stage};
 use anstyle::AnsiColor;
 
 use super::logging::{announce, shows_warnings};
@@ -29,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    args.settings.files().try_for_each(|file| files::ensure_distinct(file, &args.output))?;
+    args.settings.files().try_for_each(|file| output::ensure_distinct(file, &args.output))?;
     let mut converter = args.settings.converter()?;
     converter.options.stop_after = args.stop_after;
     let input = args.input.or(args.named_input).expect("clap requires one of them");

@@ -84,7 +84,7 @@ pub fn rules(args: RulesArgs) -> anyhow::Result<()> {
     for rule in families.sorted_by_key(|rule| rule.stage()) {
         let place =
             rule.source().map(|(file, span)| format!("{}:{}", file.path, file.line_of(span)));
-        let opt_in = rule.attribute("opt_in").map(|_| "opt-in".to_owned());
+        let opt_in = rule.attributes().opt_in.then(|| "opt-in".to_owned());
         let notes = [rule.stage().to_string()].into_iter().chain(rule.targets().map(Into::into));
         writeln!(out, "{} ({})", rule.family(), notes.chain(opt_in).chain(place).join(", "))?;
         let roots = members[rule.family()].iter().map(|member| member.root().name());

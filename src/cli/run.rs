@@ -3,7 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::{Arrays, Converter, Error, files};
+use crate::read::source;
+use crate::write::output;
+use crate::{Arrays, Converter, Error};
 use anyhow::ensure;
 
 use super::progress::with_spinner;
@@ -26,13 +28,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let model = Converter::new().read_circle_bytes(files::map(&args.model)?);
+    let model = Converter::new().read_circle_bytes(source::map(&args.model)?);
     let model = model.map_err(Error::about(&args.model))?;
     let expected = args.expect.as_ref().map(Arrays::load).transpose()?;
     let outputs = with_spinner("run", || crate::run(&model, &Arrays::load(&args.inputs)?))?;
     if let Some(output) = &args.output {
         for input in [&args.model, &args.inputs].into_iter().chain(&args.expect) {
-            files::ensure_distinct(input, output)?;
+            output::ensure_distinct(input, output)?;
         }
         outputs.save(output)?;
     }

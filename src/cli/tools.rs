@@ -8,7 +8,8 @@ use anyhow::ensure;
 use super::convert::summarize;
 use super::progress::{with_bar, with_spinner};
 use super::settings::RuleArgs;
-use crate::{Converter, Options, Stage, files};
+use crate::write::output;
+use crate::{Converter, Options, Stage};
 
 #[derive(clap::Args)]
 pub struct VerifyArgs {
@@ -73,7 +74,7 @@ pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
 }
 
 pub fn optimize(args: OptimizeArgs) -> anyhow::Result<()> {
-    args.rules.rules.iter().try_for_each(|file| files::ensure_distinct(file, &args.output))?;
+    args.rules.rules.iter().try_for_each(|file| output::ensure_distinct(file, &args.output))?;
     let mut converter = args.rules.converter()?;
     converter.options.stop_after = args.stop_after;
     let report = with_bar(&mut converter, |c| c.optimize_file(&args.input, &args.output))?;

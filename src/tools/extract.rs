@@ -9,7 +9,9 @@ use circlet_engine::{Graph, Model, Port, Tensor, Value};
 use itertools::Itertools;
 
 use super::adapt_outputs;
-use crate::{Converter, Error, Report, files};
+use crate::read::source;
+use crate::write::output;
+use crate::{Converter, Error, Report};
 
 impl Converter {
     /// Writes the operators that compute the tensors named in `to`, or else the outputs. Those named
@@ -22,8 +24,8 @@ impl Converter {
         to: &[String],
     ) -> Result<Report, Error> {
         let (input, output, start) = (input.as_ref(), output.as_ref(), Instant::now());
-        files::ensure_distinct(input, output)?;
-        let source = files::open(input)?;
+        output::ensure_distinct(input, output)?;
+        let source = source::open(input)?;
         let Reading { model, tensors, operators, .. } =
             self.read_circle(input, source.bytes.clone(), &mut |_| None)?;
         let mut graphs = model.graphs;

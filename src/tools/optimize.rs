@@ -8,8 +8,10 @@ use circlet_engine::rewrite::RuleSet;
 use circlet_engine::{Scalar, TensorType, Value};
 
 use super::{typing, undeclared};
-use crate::pipeline::Pipeline;
-use crate::{Converter, Error, Report, files};
+use crate::read::source;
+use crate::rewrite::pipeline::Pipeline;
+use crate::write::output;
+use crate::{Converter, Error, Report};
 
 /// The types under which rules may see an operator. They are written for f32, for valid operators,
 /// and for run-time sizes that can be computed.
@@ -34,10 +36,10 @@ impl Converter {
         output: impl AsRef<Path>,
     ) -> Result<Report, Error> {
         let (input, output, start) = (input.as_ref(), output.as_ref(), Instant::now());
-        files::ensure_distinct(input, output)?;
+        output::ensure_distinct(input, output)?;
         let rules = self.rule_set()?;
         let admit = &mut |call: &Call| types_for_rules(call, &rules);
-        let source = files::open(input)?;
+        let source = source::open(input)?;
         let reading = self.read_circle(input, source.bytes.clone(), admit)?;
         let mut model = reading.model;
         let mut pipeline = Pipeline::new(&rules, &self.options, &self.passes, &self.listener);

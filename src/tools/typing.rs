@@ -39,7 +39,7 @@ pub fn sizes_are_certain(call: &Call) -> bool {
     let dynamic = operands.filter(|tensor| graph.ty(*tensor).dims().is_none()).collect_vec();
     let is_inferred = |t: &Tensor| graph[t.node].is_input() || graph[t.node].op().is_declared();
     let is_told_a_shape = call.op.params.iter().zip(call.args).any(|(param, arg)| {
-        param.attribute("result").is_some() && !matches!(arg, Value::DType(_) | Value::None)
+        param.attributes.result && !matches!(arg, Value::DType(_) | Value::None)
     });
     let from_the_right = dynamic.iter().flat_map(|t| graph.ty(*t).shape.iter().rev().enumerate());
     let by_axis = from_the_right.filter(|(_, size)| size.known().is_none()).into_group_map();

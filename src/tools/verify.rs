@@ -8,8 +8,9 @@ use circlet_engine::rewrite::{Rewriter, RuleSet};
 use itertools::Itertools;
 
 use super::{adapt_outputs, typing, undeclared};
-use crate::unsupported::printable;
-use crate::{Converter, Error, Rule, Stage, files};
+use crate::read::source;
+use crate::rewrite::unsupported::printable;
+use crate::{Converter, Error, Rule, Stage};
 
 /// What [`Converter::verify_file`] found in a file of sound structure, a line each.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +29,7 @@ impl Converter {
     /// the target.
     pub fn verify_file(&self, path: impl AsRef<Path>) -> Result<Findings, Error> {
         let (path, rules) = (path.as_ref(), self.rule_set()?);
-        let bytes = files::map(path)?;
+        let bytes = source::map(path)?;
         circlet_circle::validate(&bytes)
             .map_err(|why| Error::about(path)(Error::Input(why.into())))?;
 
@@ -73,11 +74,11 @@ impl Converter {
 }
 
 fn is_needed(rule: &Rule) -> bool {
-    rule.stage() == Stage::Legalize && rule.attribute("optional").is_none()
+    rule.stage() == Stage::Legalize && !rule.attributes().optional
 }
 
 fn reason(rule: &Rule) -> String {
-    match rule.attribute("warn").and_then(|warn| warn.positional(0)) {
+    match rule.attributes().warn.as_deref() {
         Some(warning) => warning.to_owned(),
         None => format!("needs the rule `{}`. {}", rule.family(), rule.doc()).trim_end().to_owned(),
     }

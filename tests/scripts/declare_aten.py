@@ -67,6 +67,21 @@ OPERANDS |= {("copy", "src"), ("rsub", "other")}
 
 COMMUTATIVE = words("aten.mul.Tensor")
 
+# Tagged pointwise, but random.
+NOT_ELEMENTWISE = words("aten.rrelu")
+
+# For `#[python]`: what Python's functions on a run-time float become.
+PYTHON = {
+    **{f"aten.{name}.Tensor": name for name in words("add sub mul eq ne lt le gt ge")},
+    **{f"aten.{name}": name for name in words("neg abs")},
+    "aten.div.Tensor": "truediv",
+    "aten.pow.Tensor_Tensor": "pow",
+    "aten.positive": "pos, sym_float",
+    "aten.sqrt": "sym_sqrt, _sym_sqrt",
+    "aten.maximum": "sym_max",
+    "aten.minimum": "sym_min",
+}
+
 # For `#[dtype]`, which docs/pt2.md explains.
 GIVE_BOOL = words("""eq ne lt le gt ge not_equal less less_equal greater greater_equal logical_and
     logical_or logical_xor logical_not""")
@@ -190,7 +205,12 @@ def declaration(dialect: str, name: str, schema: Any) -> str | None:
     if schema.is_mutable or returned is None or len(parameters) < len(found):
         return None
     full = ".".join(filter(None, [dialect, name, schema.overload_name]))
-    attributes = "#[commutative]\n" * (full in COMMUTATIVE) + dtype_attribute(name, schema)
+    overloads = getattr(getattr(torch.ops, dialect), name)
+    overload = getattr(overloads, schema.overload_name or "default")
+    is_elementwise = torch.Tag.pointwise in overload.tags and full not in NOT_ELEMENTWISE
+    attributes = "#[commutative]\n" * (full in COMMUTATIVE) + "#[elementwise]\n" * is_elementwise
+    attributes += dtype_attribute(name, schema)
+    attributes += f"#[python({PYTHON[full]})]\n" if full in PYTHON else ""
     return attributes + wrapped(f"op {full}(", with_view(name, schema, parameters), f"){returned}")
 
 

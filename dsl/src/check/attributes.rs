@@ -1,72 +1,191 @@
-//! Which attributes may stand where.
+//! Which attributes may stand where, and what their arguments mean.
+//!
+//! An argument that means nothing is a warning and no error, since release 0.1 passed over it.
 
 use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use itertools::Itertools;
 
 use super::Checker;
-use crate::Diagnostic;
 use crate::ast::{self, ExprKind};
-use crate::declaration::{Attribute, Literal, Text};
+use crate::attribute::{
+    AxisOf, Computes, FileLimits, Import, OpAttributes, Opcode, ParamAttributes, RuleAttributes,
+    Shares, View,
+};
+use crate::declaration::{Literal, Scalar, Table, Text};
+use crate::{Diagnostic, Span};
 
-/// Each attribute's name, and how many arguments it takes.
-pub type Allowed = &'static [(&'static str, RangeInclusive<usize>)];
+/// An attribute's name, how many arguments it takes, and what it sets.
+type Known<T> = (&'static str, RangeInclusive<usize>, fn(&mut T, &mut Arguments));
 
-pub const ON_RULES: Allowed = &[
-    ("target", 1..=8),
-    ("file", 1..=2),
-    ("retypes", 0..=0),
-    ("opt_in", 0..=0),
-    ("optional", 0..=0),
-    ("warn", 1..=1),
-    ("changes_results", 0..=0),
-    ("within_steps", 1..=1),
+pub const ON_RULES: &[Known<RuleAttributes>] = &[
+    ("target", 1..=8, |rule, args| rule.targets = args.all()),
+    ("group", 1..=1, |rule, args| rule.group = args.next()),
+    ("file", 1..=2, |rule, args| rule.file = args.file_limits()),
+    ("retypes", 0..=0, |rule, _| rule.retypes = true),
+    ("opt_in", 0..=0, |rule, _| rule.opt_in = true),
+    ("optional", 0..=0, |rule, _| rule.optional = true),
+    ("warn", 1..=1, |rule, args| rule.warn = Some(args.next().unwrap_or_default())),
+    ("changes_results", 0..=0, |rule, _| rule.changes_results = true),
+    ("within_steps", 1..=1, |rule, args| rule.within_steps = args.parsed(None, "a number")),
 ];
-pub const ON_OPS: Allowed = &[
-    ("circle", 1..=4),
-    ("custom", 1..=1),
-    ("primitive", 0..=0),
-    ("commutative", 0..=0),
-    ("no_fold", 0..=0),
-    ("dtype", 1..=3),
+
+pub const ON_OPS: &[Known<OpAttributes>] = &[
+    ("circle", 1..=4, |op, args| {
+        op.circle = Some(Opcode { name: args.next().unwrap_or_default(), table: args.next() })
+    }),
+    ("custom", 1..=1, |op, args| op.custom = Some(args.next().unwrap_or_default())),
+    ("primitive", 0..=0, |op, _| op.primitive = true),
+    ("commutative", 0..=0, |op, _| op.commutative = true),
+    ("no_fold", 0..=0, |op, _| op.no_fold = true),
+    ("stands_in", 0..=0, |op, _| op.stands_in = true),
+    ("elementwise", 0..=0, |op, _| op.elementwise = true),
+    ("moves", 0..=0, |op, _| op.moves = true),
+    ("rowwise", 0..=0, |op, _| op.rowwise = true),
+    ("dtype", 1..=3, |op, args| {
+        let [promoted, bool, autocast] = ["promoted", "bool", "autocast"].map(|w| args.has(w));
+        op.dtype = Computes { promoted, bool, autocast }
+    }),
+    ("import", 1..=1, |op, args| {
+        op.import = args.choice(None, &[("dropped", Import::Dropped), ("item", Import::Item)])
+    }),
+    ("python", 1..=4, |op, args| op.python = args.all()),
 ];
-pub const ON_OP_PARAMS: Allowed =
-    &[("operand", 1..=2), ("field", 1..=1), ("result", 0..=0), ("ignore", 0..=0), ("view", 0..=4)];
-pub const ON_DEFS: Allowed = &[("operator", 1..=1)];
+
+pub const ON_OP_PARAMS: &[Known<ParamAttributes>] = &[
+    ("operand", 1..=2, |param, args| {
+        param.operand = args.choice(None, &Scalar::ALL.iter().map(|s| (s.name(), *s)).collect_vec())
+    }),
+    ("field", 1..=1, |param, args| param.field = args.next()),
+    ("result", 0..=0, |param, _| param.result = true),
+    ("ignore", 0..=0, |param, _| param.ignore = true),
+    ("axis", 0..=1, |param, args| {
+        param.axis = Some(if args.has("result") { AxisOf::Result } else { AxisOf::FirstOperand })
+    }),
+    ("view", 0..=4, |param, args| {
+        let whens = [("same_layout", Shares::SameLayout), ("unknown", Shares::Unknown)];
+        let is_conditional = args.left.iter().any(|arg| arg.key.as_deref() == Some("when"));
+        let when = args.choice(Some("when"), &whens).or(is_conditional.then_some(Shares::Unknown));
+        let [inverse, unless, unsure] = ["inverse", "unless", "unsure"].map(|key| args.keyed(key));
+        param.view = Some(View { inverse, when, unless, unsure })
+    }),
+];
+
+/// The symbol that a `def` gives its meaning on tensors.
+pub const ON_DEFS: &[Known<Option<Text>>] =
+    &[("operator", 1..=1, |symbol, args| *symbol = args.next())];
+
+struct Argument {
+    key: Option<String>,
+    text: String,
+    span: Span,
+}
+
+/// The arguments of one attribute that have not been read yet.
+pub struct Arguments {
+    left: Vec<Argument>,
+    pub complaints: Vec<Diagnostic>,
+}
+
+impl Arguments {
+    fn take(&mut self, key: Option<&str>) -> Option<Argument> {
+        let position = self.left.iter().position(|arg| arg.key.as_deref() == key)?;
+        Some(self.left.remove(position))
+    }
+
+    fn next(&mut self) -> Option<Text> {
+        self.take(None).map(|arg| arg.text.into())
+    }
+
+    fn keyed(&mut self, key: &str) -> Option<Text> {
+        self.take(Some(key)).map(|arg| arg.text.into())
+    }
+
+    fn all(&mut self) -> Table<Text> {
+        self.left.drain(..).map(|arg| arg.text.into()).collect()
+    }
+
+    fn has(&mut self, word: &str) -> bool {
+        self.left.extract_if(.., |arg| arg.text == word).count() > 0
+    }
+
+    fn parsed<T: FromStr>(&mut self, key: Option<&str>, expected: &str) -> Option<T> {
+        let Argument { text, span, .. } = self.take(key)?;
+        let complain =
+            |_| self.complaints.push(Diagnostic::new(span, format!("expected {expected}")));
+        text.parse().map_err(complain).ok()
+    }
+
+    fn choice<T: Copy>(&mut self, key: Option<&str>, choices: &[(&str, T)]) -> Option<T> {
+        let Argument { text, span, .. } = self.take(key)?;
+        let found = choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice);
+        if found.is_none() {
+            let names = choices.iter().map(|(name, _)| name).join("`, `");
+            self.complaints.push(Diagnostic::new(span, format!("expected one of `{names}`")));
+        }
+        found
+    }
+
+    pub fn file_limits(&mut self) -> FileLimits {
+        FileLimits {
+            largest: self.parsed(Some("largest"), "a number of bytes"),
+            dynamic_outputs: self.parsed(Some("dynamic_outputs"), "`true` or `false`"),
+        }
+    }
+
+    /// What is wrong with those that were read, and each one that was not.
+    pub fn complaints_of(self, owner: &str) -> impl Iterator<Item = Diagnostic> {
+        let unread = self.left.into_iter().map(move |arg| {
+            let name = arg.key.unwrap_or(arg.text);
+            Diagnostic::new(arg.span, format!("`{name}` means nothing to `{owner}`"))
+                .help("docs/language.md lists its arguments")
+        });
+        self.complaints.into_iter().chain(unread)
+    }
+}
 
 impl Checker<'_> {
-    pub(super) fn attributes(
+    /// `inherited`, with what `written` says. Of two attributes of one name, the first counts.
+    pub(super) fn attributes<T>(
         &mut self,
         written: &[ast::Attribute],
-        allowed: Allowed,
-    ) -> Vec<Attribute> {
-        written.iter().filter_map(|attribute| self.attribute(attribute, allowed)).collect()
-    }
-
-    fn attribute(&mut self, written: &ast::Attribute, allowed: Allowed) -> Option<Attribute> {
-        let ast::Name { text: name, span } = &written.name;
-        let Some((_, count)) = allowed.iter().find(|(known, _)| known == name) else {
-            let mistake =
-                Diagnostic::new(*span, format!("`#[{name}]` is not an attribute of this item"));
-            self.report(mistake.suggest(name, allowed.iter().map(|(known, _)| *known)));
-            return None;
-        };
-        if !count.contains(&written.args.len()) {
-            let takes = match (count.start(), count.end()) {
-                (_, 0) => "no arguments".into(),
-                (1, 1) => "one argument".into(),
-                (least, most) => format!("{least} to {most} arguments"),
+        known: &[Known<T>],
+        mut inherited: T,
+    ) -> T {
+        for ast::Attribute { name: ast::Name { text: name, span }, args } in written.iter().rev() {
+            let Some((_, count, set)) = known.iter().find(|(known, ..)| known == name) else {
+                let mistake =
+                    Diagnostic::new(*span, format!("`#[{name}]` is not an attribute of this item"));
+                self.report(mistake.suggest(name, known.iter().map(|(known, ..)| *known)));
+                continue;
             };
-            self.report(Diagnostic::new(*span, format!("`#[{name}]` takes {takes}")));
+            if !count.contains(&args.len()) {
+                let takes = match (count.start(), count.end()) {
+                    (_, 0) => "no arguments".into(),
+                    (1, 1) => "one argument".into(),
+                    (least, most) => format!("{least} to {most} arguments"),
+                };
+                self.report(Diagnostic::new(*span, format!("`#[{name}]` takes {takes}")));
+                continue;
+            }
+            let mut arguments = self.arguments(args);
+            set(&mut inherited, &mut arguments);
+            self.warnings.extend(arguments.complaints_of(&format!("#[{name}]")));
         }
-        let arguments = written.args.iter().map(|arg| {
-            (
-                arg.name.as_ref().map(|key| Text::from(key.text.clone())),
-                self.argument_text(&arg.value),
-            )
-        });
-        Some(Attribute { name: name.clone().into(), arguments: arguments.collect() })
+        inherited
     }
 
-    fn argument_text(&mut self, value: &ast::Expr) -> Text {
+    pub(super) fn arguments(&mut self, written: &[ast::Arg]) -> Arguments {
+        let left = written.iter().map(|ast::Arg { name, value, .. }| Argument {
+            key: name.as_ref().map(|key| key.text.clone()),
+            text: self.argument_text(value),
+            span: name.as_ref().map_or(value.span, |key| key.span.to(value.span)),
+        });
+        Arguments { left: left.collect(), complaints: vec![] }
+    }
+
+    fn argument_text(&mut self, value: &ast::Expr) -> String {
         let text = match &value.kind {
             ExprKind::Literal(Literal::Str(text)) => Some(text.to_string()),
             ExprKind::Literal(Literal::Int(n)) => Some(n.to_string()),
@@ -76,6 +195,6 @@ impl Checker<'_> {
         if text.is_none() {
             self.report(Diagnostic::new(value.span, "expected a name, a string or a whole number"));
         }
-        text.unwrap_or_default().into()
+        text.unwrap_or_default()
     }
 }

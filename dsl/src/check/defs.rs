@@ -44,9 +44,10 @@ impl<'a> Checker<'a> {
         if let Some(first) = self.defs[layer].insert(&name.text, def) {
             self.report_repeated("def", name, first.name.span);
         }
-        for attribute in self.attributes(&item.attributes, attributes::ON_DEFS) {
-            let symbol = attribute.positional(0).unwrap_or_default().to_owned();
-            self.operators.entry((symbol, def.params.iter().flatten().count())).or_insert(def);
+        if let Some(symbol) = self.attributes(&item.attributes, attributes::ON_DEFS, None) {
+            self.operators
+                .entry((symbol.into(), def.params.iter().flatten().count()))
+                .or_insert(def);
         }
     }
 
@@ -79,7 +80,7 @@ impl<'a> Checker<'a> {
         let params: Vec<ParamType> =
             written.iter().map(|param| self.param_type(&param.ty)).collect();
         for param in written {
-            self.attributes(&param.attributes, &[]);
+            self.attributes(&param.attributes, &[], ());
         }
 
         let mut body = Body::new(self, Purpose::Def, Default::default());

@@ -11,7 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Checker;
 use crate::Diagnostic;
 use crate::builtin::Builtin;
-use crate::declaration::Attribute;
 use crate::program::{Function, Ref, RuleDecl, Step};
 
 type Tests = FxHashSet<u64>;
@@ -22,9 +21,9 @@ fn fingerprint(parts: impl std::hash::Hash) -> u64 {
 
 /// Whether `earlier` is switched on wherever `later` is.
 fn is_always_on(earlier: &RuleDecl, later: &RuleDecl) -> bool {
-    let has = |name: &str| Attribute::find(&earlier.attributes, name).is_some();
-    let targets = |rule: &RuleDecl| Attribute::find(&rule.attributes, "target").cloned();
-    !has("opt_in") && !has("warn") && (!has("target") || targets(earlier) == targets(later))
+    let (earlier, later) = (&earlier.attributes, &later.attributes);
+    let same_targets = earlier.targets == later.targets && earlier.group == later.group;
+    !earlier.opt_in && earlier.warn.is_none() && (earlier.targets.is_empty() || same_targets)
 }
 
 impl Checker<'_> {

@@ -30,11 +30,11 @@ impl<'a> Checker<'a> {
         let decl = Rc::new(OpDecl {
             name: name.text.clone().into(),
             doc: item.doc.clone().into(),
-            attributes: self.attributes(&item.attributes, attributes::ON_OPS).into(),
+            attributes: self.attributes(&item.attributes, attributes::ON_OPS, Default::default()),
             params: op.params.iter().map(|param| self.op_param(param)).collect(),
             results: op.results.as_ref().map_or(Results::One, |ty| self.results(ty)),
         });
-        if decl.attribute("commutative").is_some() && decl.params.len() < 2 {
+        if decl.attributes.commutative && decl.params.len() < 2 {
             self.report(Diagnostic::new(name.span, "a commutative operator has two operands"));
         }
         if decl.is_primitive() && op.type_rule.is_none() {
@@ -83,7 +83,11 @@ impl<'a> Checker<'a> {
             }
             default
         });
-        let attributes = self.attributes(&param.attributes, attributes::ON_OP_PARAMS).into();
+        let attributes =
+            self.attributes(&param.attributes, attributes::ON_OP_PARAMS, Default::default());
+        if attributes.axis.is_some() && (ty.base != Base::Int || lists > 1) {
+            self.report(Diagnostic::new(param.ty.span, "an `#[axis]` is an `int` or an `int[]`"));
+        }
         Param { name: param.name.text.clone().into(), attributes, ty, default }
     }
 

@@ -279,7 +279,7 @@ impl<'a> Body<'_, 'a> {
                     let found = argument(self);
                     self.match_value(pattern, found, walk);
                 }
-                (None, _) if param.attribute("ignore").is_some() => {}
+                (None, _) if param.attributes.ignore => {}
                 (None, Some(Some(_))) => captured.push((param.name.to_string(), argument(self))),
                 (None, Some(None)) => {}
                 (None, None) if param.default.is_some() => {
@@ -313,7 +313,7 @@ impl<'a> Body<'_, 'a> {
             [a, b, ..] => a.is_none() && b.is_none(),
             _ => true,
         };
-        if op.attribute("commutative").is_none() || symmetric {
+        if !op.attributes.commutative || symmetric {
             return false;
         }
         self.commutative += 1;

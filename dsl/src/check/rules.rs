@@ -9,7 +9,8 @@ use super::ty::Ty;
 use super::{Checker, attributes};
 use crate::Diagnostic;
 use crate::ast::{self, Item, ItemKind, PatternKind};
-use crate::declaration::{Attribute, OpDecl};
+use crate::attribute::RuleAttributes;
+use crate::declaration::OpDecl;
 use crate::program::{Gate, Role, RuleDecl, Stage, Test, Variant};
 
 /// Each commutative operator in a pattern doubles the rule.
@@ -19,7 +20,7 @@ const MOST_COMMUTATIVE: usize = 6;
 #[derive(Clone, Default)]
 struct Setting<'a> {
     stage: Option<Stage>,
-    attributes: Vec<Attribute>,
+    attributes: RuleAttributes,
     doc: &'a str,
     members: Members<'a>,
     labels: Vec<String>,
@@ -40,7 +41,8 @@ impl<'a> Checker<'a> {
                         self.report(mistake.help(stages).suggest(&name.text, known));
                         Stage::Aten
                     });
-                    let attributes = self.attributes(&item.attributes, attributes::ON_RULES);
+                    let attributes =
+                        self.attributes(&item.attributes, attributes::ON_RULES, Default::default());
                     setting = Setting { stage: Some(stage), attributes, ..Setting::default() };
                 }
                 ItemKind::Op(_) | ItemKind::Def(_) => {}
@@ -50,9 +52,12 @@ impl<'a> Checker<'a> {
     }
 
     fn rule_or_family(&mut self, item: &'a Item, outer: &Setting<'a>) {
-        let own = self.attributes(&item.attributes, attributes::ON_RULES);
         let setting = Setting {
-            attributes: [&own[..], &outer.attributes].concat(),
+            attributes: self.attributes(
+                &item.attributes,
+                attributes::ON_RULES,
+                outer.attributes.clone(),
+            ),
             doc: if item.doc.is_empty() { outer.doc } else { &item.doc },
             ..outer.clone()
         };
@@ -131,7 +136,7 @@ impl<'a> Checker<'a> {
             name: name.into(),
             doc: setting.doc.to_owned().into(),
             stage,
-            attributes: setting.attributes.clone().into(),
+            attributes: setting.attributes.clone(),
             span,
             root: self.op_number(&root),
             depth,

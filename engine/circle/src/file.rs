@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use circlet_engine::dsl::failed_download;
+use circlet_download::failed_download;
 use circlet_engine::{Quantization, Value};
 
 use crate::error::{Fallible, ensure};

@@ -31,7 +31,7 @@ mod windows;
 
 /// The opcode in an `op`'s `#[circle]` attribute, or nothing.
 pub fn opcode_of(decl: &OpDecl) -> &str {
-    decl.attribute("circle").and_then(|circle| circle.positional(0)).unwrap_or_default()
+    decl.attributes.circle.as_ref().map_or("", |opcode| &opcode.name)
 }
 
 /// The kernel of an `op`, going by its opcode.

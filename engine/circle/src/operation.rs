@@ -70,25 +70,19 @@ pub struct Encoding {
 /// Checks the `#[circle]` or `#[custom]` attribute of an `op`, and its parameters, against Circle's
 /// schema. An `op` with neither passes.
 pub fn check_declaration(decl: &OpDecl) -> Result<(), String> {
-    match decl.attribute("circle").or(decl.attribute("custom")) {
-        Some(_) => Encoding::of(decl).map(drop),
-        None => Ok(()),
-    }
+    if decl.is_in_files() { Encoding::of(decl).map(drop) } else { Ok(()) }
 }
 
 impl Encoding {
     pub fn of(decl: &OpDecl) -> Fallible<Encoding> {
-        let (name, given_table, custom) = match (decl.attribute("circle"), decl.attribute("custom"))
-        {
-            (Some(circle), None) => (circle.positional(0), circle.positional(1), None),
-            (None, Some(custom)) => {
-                let code = custom.positional(0).ok_or("#[custom] needs the operator's code")?;
-                (Some("CUSTOM"), None, Some(code.to_owned()))
-            }
+        let (name, given_table, custom) = match (&decl.attributes.circle, &decl.attributes.custom) {
+            (Some(circle), None) => (&*circle.name, circle.table.as_deref(), None),
+            (None, Some(code)) => ("CUSTOM", None, Some(code.to_string())),
             (None, None) => return Err("it is not a Circle operator".into()),
             _ => return Err("an operator is #[circle] or #[custom], not both".into()),
         };
-        let name = name.ok_or("#[circle] needs the operator's name, such as ADD")?;
+        ensure!(!name.is_empty(), "#[circle] needs the operator's name, such as ADD");
+        ensure!(custom.as_deref() != Some(""), "#[custom] needs the operator's code");
         let builtin = Builtin::named(name).ok_or(format!("Circle has no operator {name}"))?;
         ensure!(
             name != "CUSTOM" || custom.is_some(),
@@ -145,7 +139,7 @@ impl Encoding {
 }
 
 fn field_name(param: &Param) -> &str {
-    param.attribute("field").and_then(|field| field.positional(0)).unwrap_or(&param.name)
+    param.attributes.field.as_deref().unwrap_or(&param.name)
 }
 
 /// How many lists deep a parameter's values lie.
@@ -156,14 +150,13 @@ pub fn depth(param: &Param) -> usize {
 fn role(param: &Param, table: Option<&'static OptionsTable>, custom: bool) -> Fallible<Role> {
     let (ty, base) = (&param.ty, &param.ty.base);
     let is_number = matches!(base, Base::Int | Base::Float | Base::Bool | Base::Scalar);
-    if param.attribute("result").is_some() {
+    if param.attributes.result {
         ensure!(!matches!(base, Base::Tensor | Base::Operand), "a tensor must be written");
         return Ok(Role::Result);
     }
-    if let Some(operand) = param.attribute("operand") {
+    if let Some(scalar) = param.attributes.operand {
         ensure!(is_number, "#[operand] is for numbers and lists of them, not {ty}");
-        let scalar = operand.positional(0).and_then(Scalar::named);
-        return Ok(Role::Operand(scalar.ok_or("#[operand] needs a dtype, such as i32")?));
+        return Ok(Role::Operand(scalar));
     }
     if *base == Base::Tensor {
         ensure!(depth(param) <= 1, "an operator's inputs cannot be nested lists");

@@ -97,7 +97,7 @@ impl Op {
         for (name, value) in named {
             let index =
                 self.param_index(name).ok_or_else(|| ArgumentError::Unknown(name.into()))?;
-            given[index] = Some(value).filter(|_| self.params[index].attribute("ignore").is_none());
+            given[index] = Some(value).filter(|_| !self.params[index].attributes.ignore);
         }
         let complete = given.into_iter().zip(self.params.iter()).map(|(value, param)| {
             let default = || param.default.as_ref().map(Value::from);

@@ -1,6 +1,6 @@
 //! Recognises the files that people mistake for a `.pt2`.
 
-use circlet_engine::dsl::failed_download;
+use circlet_download::failed_download;
 
 use crate::Error;
 use crate::archive::Archive;

@@ -20,6 +20,7 @@ op aten.broadcast_to(#[view(inverse: undo.reshape)] self: tensor, size: int[])
 op aten.cartesian_prod(#[view(inverse: undo.reshape, when: same_layout)] tensors: tensor[])
 op aten.chunk(#[view(inverse: undo.chunk)] self: tensor, chunks: int, dim: int = 0) -> tensor[]
 op aten.conj(#[view(inverse: undo.reshape)] self: tensor)
+#[elementwise]
 op aten.conj_physical(#[view(inverse: undo.reshape)] self: tensor)
 op aten.contiguous(#[view(inverse: undo.reshape, when: same_layout)] self: tensor,
     #[ignore] memory_format: int? = none)
@@ -64,6 +65,8 @@ op aten.narrow.Tensor(#[view] self: tensor, dim: int, start: tensor, length: int
 op aten.numpy_T(#[view(inverse: undo.reverse_axes)] self: tensor)
 op aten.permute(#[view(inverse: undo.permute)] self: tensor, dims: int[])
 op aten.pin_memory(#[view(inverse: undo.reshape)] self: tensor, #[ignore] device: int? = none)
+#[elementwise]
+#[python(pos, sym_float)]
 op aten.positive(#[view(inverse: undo.reshape)] self: tensor)
 op aten.ravel(#[view(inverse: undo.reshape, when: same_layout)] self: tensor)
 op aten.real(#[view(inverse: undo.reshape)] self: tensor)

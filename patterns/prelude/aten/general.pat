@@ -3,16 +3,22 @@
 op aten.__and__.Scalar(self: tensor, other: scalar)
 #[dtype(promoted)]
 op aten.__and__.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.__lshift__.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.__lshift__.Tensor(self: tensor, other: tensor)
 op aten.__or__.Scalar(self: tensor, other: scalar)
 #[dtype(promoted)]
 op aten.__or__.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.__rshift__.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.__rshift__.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.__xor__.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.__xor__.Tensor(self: tensor, other: tensor)
 op aten._adaptive_avg_pool2d(self: tensor, output_size: int[2])
@@ -28,6 +34,7 @@ op aten._batch_norm_no_update(input: tensor, weight: tensor?, bias: tensor?, run
     running_var: tensor?, momentum: float, eps: float) -> tensor[4]
 op aten._cdist_forward(x1: tensor, x2: tensor, p: float, compute_mode: int?)
 op aten._conj_copy(self: tensor)
+#[elementwise]
 op aten._conj_physical(self: tensor)
 op aten._convolution(input: tensor, weight: tensor, bias: tensor?, stride: int[], padding: int[],
     dilation: int[], transposed: bool, output_padding: int[], groups: int, benchmark: bool,
@@ -140,9 +147,13 @@ op aten._weight_int4pack_mm_for_cpu(self: tensor, mat2: tensor, qGroupSize: int,
 op aten._weight_int8pack_mm(self: tensor, mat2: tensor, scales: tensor)
 op aten._weight_norm(v: tensor, g: tensor, dim: int = 0)
 op aten._weight_norm_interface(v: tensor, g: tensor, dim: int = 0) -> tensor[2]
+#[elementwise]
+#[python(abs)]
 op aten.abs(self: tensor)
 op aten.absolute(self: tensor)
+#[elementwise]
 op aten.acos(self: tensor)
+#[elementwise]
 op aten.acosh(self: tensor)
 op aten.adaptive_avg_pool1d(self: tensor, output_size: int[1])
 op aten.adaptive_avg_pool2d(self: tensor, output_size: int[2])
@@ -152,13 +163,18 @@ op aten.adaptive_max_pool1d(self: tensor, output_size: int[1]) -> tensor[2]
 op aten.adaptive_max_pool2d(self: tensor, output_size: int[2]) -> tensor[2]
 #[dtype(autocast)]
 op aten.adaptive_max_pool3d(self: tensor, output_size: int[3]) -> tensor[2]
+#[elementwise]
 op aten.add.Scalar(self: operand, other: scalar, alpha: scalar = 1)
+#[elementwise]
 #[dtype(promoted)]
+#[python(add)]
 op aten.add.Tensor(self: operand, other: operand, alpha: scalar = 1)
 #[dtype(autocast)]
 op aten.addbmm(self: tensor, batch1: tensor, batch2: tensor, beta: scalar = 1, alpha: scalar = 1)
+#[elementwise]
 #[dtype(promoted)]
 op aten.addcdiv(self: tensor, tensor1: tensor, tensor2: tensor, value: scalar = 1)
+#[elementwise]
 #[dtype(promoted)]
 op aten.addcmul(self: tensor, tensor1: tensor, tensor2: tensor, value: scalar = 1)
 #[dtype(autocast)]
@@ -175,6 +191,7 @@ op aten.all.dims(self: tensor, dim: int[]? = none, keepdim: bool = false)
 op aten.amax(self: tensor, dim: int[1] = [], keepdim: bool = false)
 op aten.amin(self: tensor, dim: int[1] = [], keepdim: bool = false)
 op aten.aminmax(self: tensor, dim: int? = none, keepdim: bool = false) -> tensor[2]
+#[elementwise]
 op aten.angle(self: tensor)
 op aten.any(self: tensor)
 op aten.any.dim(self: tensor, dim: int, keepdim: bool = false)
@@ -201,11 +218,16 @@ op aten.argwhere(self: tensor)
 op aten.as_strided_copy(self: tensor, size: int[], stride: int[], storage_offset: int? = none)
 op aten.as_strided_scatter(self: tensor, src: tensor, size: int[], stride: int[],
     storage_offset: int? = none)
+#[elementwise]
 op aten.asin(self: tensor)
+#[elementwise]
 op aten.asinh(self: tensor)
+#[elementwise]
 op aten.atan(self: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.atan2(self: tensor, other: tensor)
+#[elementwise]
 op aten.atanh(self: tensor)
 op aten.avg_pool1d(self: tensor, kernel_size: int[1], stride: int[1] = [], padding: int[1] = [0],
     ceil_mode: bool = false, count_include_pad: bool = true)
@@ -237,25 +259,41 @@ op aten.binary_cross_entropy_with_logits(self: tensor, target: tensor, weight: t
     pos_weight: tensor? = none, reduction: int = 1)
 op aten.bincount(self: tensor, weights: tensor? = none, minlength: int = 0)
 op aten.binomial(count: tensor, prob: tensor, #[ignore] generator: int? = none)
+#[elementwise]
 op aten.bitwise_and.Scalar(self: tensor, other: scalar)
+#[elementwise]
 op aten.bitwise_and.Scalar_Tensor(self: scalar, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.bitwise_and.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.bitwise_left_shift.Scalar_Tensor(self: scalar, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.bitwise_left_shift.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.bitwise_left_shift.Tensor_Scalar(self: tensor, other: scalar)
+#[elementwise]
 op aten.bitwise_not(self: tensor)
+#[elementwise]
 op aten.bitwise_or.Scalar(self: tensor, other: scalar)
+#[elementwise]
 op aten.bitwise_or.Scalar_Tensor(self: scalar, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.bitwise_or.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.bitwise_right_shift.Scalar_Tensor(self: scalar, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.bitwise_right_shift.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.bitwise_right_shift.Tensor_Scalar(self: tensor, other: scalar)
+#[elementwise]
 op aten.bitwise_xor.Scalar(self: tensor, other: scalar)
+#[elementwise]
 op aten.bitwise_xor.Scalar_Tensor(self: scalar, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.bitwise_xor.Tensor(self: tensor, other: tensor)
 op aten.blackman_window(window_length: int, dtype: dtype? = none, #[ignore] layout: int? = none,
@@ -276,7 +314,9 @@ op aten.cauchy(self: tensor, median: float = 0.0, sigma: float = 1.0,
     #[ignore] generator: int? = none)
 #[dtype(autocast)]
 op aten.cdist(x1: tensor, x2: tensor, p: float = 2.0, compute_mode: int? = none)
+#[elementwise]
 op aten.ceil(self: tensor)
+#[elementwise]
 op aten.celu(self: tensor, alpha: scalar = 1.0)
 op aten.chain_matmul(matrices: tensor[])
 op aten.chalf(self: tensor, #[ignore] memory_format: int? = none)
@@ -287,18 +327,27 @@ op aten.cholesky(self: tensor, upper: bool = false)
 op aten.cholesky_inverse(self: tensor, upper: bool = false)
 #[dtype(autocast)]
 op aten.cholesky_solve(self: tensor, input2: tensor, upper: bool = false)
+#[elementwise]
 op aten.clamp(self: tensor, min: scalar? = none, max: scalar? = none)
+#[elementwise]
 #[dtype(promoted)]
 op aten.clamp.Tensor(self: tensor, min: tensor? = none, max: tensor? = none)
+#[elementwise]
 op aten.clamp_max(self: tensor, max: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.clamp_max.Tensor(self: tensor, max: tensor)
+#[elementwise]
 op aten.clamp_min(self: tensor, min: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.clamp_min.Tensor(self: tensor, min: tensor)
+#[elementwise]
 op aten.clip(self: tensor, min: scalar? = none, max: scalar? = none)
+#[elementwise]
 #[dtype(promoted)]
 op aten.clip.Tensor(self: tensor, min: tensor? = none, max: tensor? = none)
+#[elementwise]
 op aten.clone(self: tensor, #[ignore] memory_format: int? = none)
 op aten.col2im(self: tensor, output_size: int[2], kernel_size: int[2], dilation: int[2],
     padding: int[2], stride: int[2])
@@ -343,11 +392,15 @@ op aten.conv_transpose3d.input(input: tensor, weight: tensor, bias: tensor? = no
 op aten.convolution(input: tensor, weight: tensor, bias: tensor?, stride: int[], padding: int[],
     dilation: int[], transposed: bool, output_padding: int[], groups: int)
 op aten.copy(self: tensor, src: operand, #[ignore] non_blocking: int? = none)
+#[elementwise]
 op aten.copysign.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.copysign.Tensor(self: tensor, other: tensor)
 op aten.corrcoef(self: tensor)
+#[elementwise]
 op aten.cos(self: tensor)
+#[elementwise]
 op aten.cosh(self: tensor)
 #[dtype(autocast)]
 op aten.cosine_embedding_loss(input1: tensor, input2: tensor, target: tensor, margin: float = 0.0,
@@ -372,6 +425,7 @@ op aten.cumprod(self: tensor, dim: int, dtype: dtype? = none)
 op aten.cumsum(self: tensor, dim: int, dtype: dtype? = none)
 op aten.cumulative_trapezoid.dx(y: tensor, dx: scalar = 1, dim: int = -1)
 op aten.cumulative_trapezoid.x(y: tensor, x: tensor, dim: int = -1)
+#[elementwise]
 op aten.deg2rad(self: tensor)
 op aten.det(self: tensor)
 op aten.detach_copy(self: tensor)
@@ -382,12 +436,18 @@ op aten.diagonal_copy(self: tensor, offset: int = 0, dim1: int = 0, dim2: int = 
 op aten.diagonal_scatter(self: tensor, src: tensor, offset: int = 0, dim1: int = 0, dim2: int = 1)
 op aten.diff(self: tensor, n: int = 1, dim: int = -1, prepend: tensor? = none,
     append: tensor? = none)
+#[elementwise]
 op aten.digamma(self: tensor)
 op aten.dist(self: tensor, other: tensor, p: scalar = 2)
+#[elementwise]
 op aten.div.Scalar(self: operand, other: scalar)
+#[elementwise]
 op aten.div.Scalar_mode(self: operand, other: scalar, rounding_mode: str?)
+#[elementwise]
 #[dtype(promoted)]
+#[python(truediv)]
 op aten.div.Tensor(self: operand, other: operand)
+#[elementwise]
 #[dtype(promoted)]
 op aten.div.Tensor_mode(self: operand, other: operand, rounding_mode: str?)
 op aten.divide.Scalar(self: operand, other: scalar)
@@ -398,6 +458,7 @@ op aten.divide.Tensor(self: operand, other: operand)
 op aten.divide.Tensor_mode(self: operand, other: operand, rounding_mode: str?)
 op aten.dot(self: tensor, tensor: tensor)
 op aten.dstack(tensors: tensor[])
+#[elementwise]
 op aten.elu(self: tensor, alpha: scalar = 1, scale: scalar = 1, input_scale: scalar = 1)
 op aten.embedding(weight: tensor, indices: tensor, padding_idx: int = -1,
     scale_grad_by_freq: bool = false, sparse: bool = false)
@@ -418,16 +479,25 @@ op aten.empty_permuted(size: int[], physical_layout: int[], dtype: dtype? = none
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.empty_strided(size: int[], stride: int[], dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[elementwise]
 #[dtype(bool)]
 op aten.eq.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(bool)]
+#[python(eq)]
 op aten.eq.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.erf(self: tensor)
+#[elementwise]
 op aten.erfc(self: tensor)
+#[elementwise]
 op aten.erfinv(self: tensor)
+#[elementwise]
 op aten.exp(self: tensor)
+#[elementwise]
 op aten.exp2(self: tensor)
 op aten.expand_copy(self: tensor, size: int[], implicit: bool = false)
+#[elementwise]
 op aten.expm1(self: tensor)
 op aten.exponential(self: tensor, lambd: float = 1.0, #[ignore] generator: int? = none)
 op aten.eye(n: int, dtype: dtype? = none, #[ignore] layout: int? = none,
@@ -451,18 +521,27 @@ op aten.fix(self: tensor)
 op aten.flip(self: tensor, dims: int[])
 op aten.fliplr(self: tensor)
 op aten.flipud(self: tensor)
+#[elementwise]
 op aten.float_power.Scalar(self: scalar, exponent: tensor)
+#[elementwise]
 op aten.float_power.Tensor_Scalar(self: tensor, exponent: scalar)
+#[elementwise]
 op aten.float_power.Tensor_Tensor(self: tensor, exponent: tensor)
+#[elementwise]
 op aten.floor(self: tensor)
 #[dtype(promoted)]
 op aten.floor_divide(self: operand, other: operand)
 op aten.floor_divide.Scalar(self: operand, other: scalar)
+#[elementwise]
 op aten.fmax(self: tensor, other: tensor)
+#[elementwise]
 op aten.fmin(self: tensor, other: tensor)
+#[elementwise]
 op aten.fmod.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.fmod.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.frac(self: tensor)
 #[dtype(autocast)]
 op aten.fractional_max_pool2d(self: tensor, kernel_size: int[2], output_size: int[2],
@@ -470,6 +549,7 @@ op aten.fractional_max_pool2d(self: tensor, kernel_size: int[2], output_size: in
 #[dtype(autocast)]
 op aten.fractional_max_pool3d(self: tensor, kernel_size: int[3], output_size: int[3],
     random_samples: tensor) -> tensor[2]
+#[elementwise]
 op aten.frexp.Tensor(self: tensor) -> tensor[2]
 op aten.frobenius_norm.dim(self: tensor, dim: int[1], keepdim: bool = false)
 op aten.full(size: int[], fill_value: scalar, dtype: dtype? = none, #[ignore] layout: int? = none,
@@ -478,12 +558,17 @@ op aten.full_like(self: tensor, fill_value: scalar, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
 op aten.gather(self: tensor, dim: int, index: tensor, sparse_grad: bool = false)
+#[elementwise]
 #[dtype(promoted)]
 op aten.gcd(self: tensor, other: tensor)
+#[elementwise]
 #[dtype(bool)]
 op aten.ge.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(bool)]
+#[python(ge)]
 op aten.ge.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.gelu(self: tensor, approximate: str = "none")
 op aten.geometric(self: tensor, p: float, #[ignore] generator: int? = none)
 #[dtype(autocast)]
@@ -528,9 +613,12 @@ op aten.gru.input(input: tensor, hx: tensor, params: tensor[], has_biases: bool,
     dropout: float, train: bool, bidirectional: bool, batch_first: bool) -> tensor[2]
 op aten.gru_cell(input: tensor, hx: tensor, w_ih: tensor, w_hh: tensor, b_ih: tensor? = none,
     b_hh: tensor? = none)
+#[elementwise]
 #[dtype(bool)]
 op aten.gt.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(bool)]
+#[python(gt)]
 op aten.gt.Tensor(self: tensor, other: tensor)
 op aten.hamming_window(window_length: int, dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
@@ -546,11 +634,15 @@ op aten.hann_window(window_length: int, dtype: dtype? = none, #[ignore] layout: 
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.hann_window.periodic(window_length: int, periodic: bool, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[elementwise]
 op aten.hardshrink(self: tensor, lambd: scalar = 0.5)
+#[elementwise]
 op aten.hardsigmoid(self: tensor)
 op aten.hardswish(self: tensor)
+#[elementwise]
 op aten.hardtanh(self: tensor, min_val: scalar = -1, max_val: scalar = 1)
 op aten.hash_tensor(self: tensor, dim: int[1] = [], keepdim: bool = false, mode: int = 0)
+#[elementwise]
 op aten.heaviside(self: tensor, values: tensor)
 #[dtype(autocast)]
 op aten.hinge_embedding_loss(self: tensor, target: tensor, margin: float = 1.0, reduction: int = 1)
@@ -562,10 +654,14 @@ op aten.histogram.bins_tensor(self: tensor, bins: tensor, weight: tensor? = none
 op aten.hstack(tensors: tensor[])
 #[dtype(autocast)]
 op aten.huber_loss(self: tensor, target: tensor, reduction: int = 1, delta: float = 1.0)
+#[elementwise]
 #[dtype(promoted)]
 op aten.hypot(self: tensor, other: tensor)
+#[elementwise]
 op aten.i0(self: tensor)
+#[elementwise]
 op aten.igamma(self: tensor, other: tensor)
+#[elementwise]
 op aten.igammac(self: tensor, other: tensor)
 op aten.im2col(self: tensor, kernel_size: int[2], dilation: int[2], padding: int[2], stride: int[2])
 op aten.index.Tensor(self: tensor, indices: tensor?[])
@@ -586,6 +682,7 @@ op aten.instance_norm(input: tensor, weight: tensor?, bias: tensor?, running_mea
 op aten.inverse(self: tensor)
 op aten.isclose(self: tensor, other: tensor, rtol: float = 1e-05, atol: float = 1e-08,
     equal_nan: bool = false)
+#[elementwise]
 op aten.isfinite(self: tensor)
 op aten.isin.Scalar_Tensor(element: scalar, test_elements: tensor, assume_unique: bool = false,
     invert: bool = false)
@@ -593,9 +690,13 @@ op aten.isin.Tensor_Scalar(elements: tensor, test_element: scalar, assume_unique
     invert: bool = false)
 op aten.isin.Tensor_Tensor(elements: tensor, test_elements: tensor, assume_unique: bool = false,
     invert: bool = false)
+#[elementwise]
 op aten.isinf(self: tensor)
+#[elementwise]
 op aten.isnan(self: tensor)
+#[elementwise]
 op aten.isneginf(self: tensor)
+#[elementwise]
 op aten.isposinf(self: tensor)
 op aten.isreal(self: tensor)
 op aten.istft(self: tensor, n_fft: int, hop_length: int? = none, win_length: int? = none,
@@ -615,16 +716,24 @@ op aten.kthvalue(self: tensor, k: int, dim: int = -1, keepdim: bool = false) -> 
 op aten.l1_loss(self: tensor, target: tensor, reduction: int = 1)
 op aten.layer_norm(input: tensor, normalized_shape: int[], weight: tensor? = none,
     bias: tensor? = none, eps: float = 1e-05, cudnn_enable: bool = true)
+#[elementwise]
 #[dtype(promoted)]
 op aten.lcm(self: tensor, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.ldexp.Tensor(self: tensor, other: tensor)
+#[elementwise]
 #[dtype(bool)]
 op aten.le.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(bool)]
+#[python(le)]
 op aten.le.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.leaky_relu(self: tensor, negative_slope: scalar = 0.01)
+#[elementwise]
 op aten.lerp.Scalar(self: tensor, end: tensor, weight: scalar)
+#[elementwise]
 op aten.lerp.Tensor(self: tensor, end: tensor, weight: tensor)
 #[dtype(bool)]
 op aten.less.Scalar(self: tensor, other: scalar)
@@ -634,6 +743,7 @@ op aten.less.Tensor(self: tensor, other: tensor)
 op aten.less_equal.Scalar(self: tensor, other: scalar)
 #[dtype(bool)]
 op aten.less_equal.Tensor(self: tensor, other: tensor)
+#[elementwise]
 op aten.lgamma(self: tensor)
 op aten.lift_fresh_copy(self: tensor)
 #[dtype(autocast)]
@@ -646,27 +756,38 @@ op aten.linspace.Tensor_Scalar(start: tensor, end: scalar, steps: int, dtype: dt
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.linspace.Tensor_Tensor(start: tensor, end: tensor, steps: int, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[elementwise]
 op aten.log(self: tensor)
+#[elementwise]
 op aten.log10(self: tensor)
+#[elementwise]
 op aten.log1p(self: tensor)
+#[elementwise]
 op aten.log2(self: tensor)
 op aten.log_normal(self: tensor, mean: float = 1.0, std: float = 2.0,
     #[ignore] generator: int? = none)
 op aten.log_sigmoid(self: tensor)
 op aten.log_sigmoid_forward(self: tensor) -> tensor[2]
 op aten.log_softmax.int(self: tensor, dim: int, dtype: dtype? = none)
+#[elementwise]
 op aten.logaddexp(self: tensor, other: tensor)
+#[elementwise]
 op aten.logaddexp2(self: tensor, other: tensor)
 op aten.logcumsumexp(self: tensor, dim: int)
 op aten.logdet(self: tensor)
+#[elementwise]
 #[dtype(bool)]
 op aten.logical_and(self: tensor, other: tensor)
+#[elementwise]
 #[dtype(bool)]
 op aten.logical_not(self: tensor)
+#[elementwise]
 #[dtype(bool)]
 op aten.logical_or(self: tensor, other: tensor)
+#[elementwise]
 #[dtype(bool)]
 op aten.logical_xor(self: tensor, other: tensor)
+#[elementwise]
 op aten.logit(self: tensor, eps: float? = none)
 op aten.logspace(start: scalar, end: scalar, steps: int, base: float = 10.0, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
@@ -687,9 +808,12 @@ op aten.lstm.input(input: tensor, hx: tensor[], params: tensor[], has_biases: bo
     dropout: float, train: bool, bidirectional: bool, batch_first: bool) -> tensor[3]
 op aten.lstm_cell(input: tensor, hx: tensor[], w_ih: tensor, w_hh: tensor, b_ih: tensor? = none,
     b_hh: tensor? = none) -> tensor[2]
+#[elementwise]
 #[dtype(bool)]
 op aten.lt.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(bool)]
+#[python(lt)]
 op aten.lt.Tensor(self: tensor, other: tensor)
 #[dtype(autocast)]
 op aten.lu_solve(self: tensor, LU_data: tensor, LU_pivots: tensor)
@@ -698,6 +822,7 @@ op aten.lu_unpack(LU_data: tensor, LU_pivots: tensor, unpack_data: bool = true,
 #[dtype(autocast)]
 op aten.margin_ranking_loss(input1: tensor, input2: tensor, target: tensor, margin: float = 0.0,
     reduction: int = 1)
+#[elementwise]
 op aten.masked_fill.Scalar(self: tensor, mask: tensor, value: scalar)
 op aten.masked_fill.Tensor(self: tensor, mask: tensor, value: tensor)
 op aten.masked_scatter(self: tensor, mask: tensor, source: tensor)
@@ -708,6 +833,7 @@ op aten.matrix_exp(self: tensor)
 op aten.matrix_power(self: tensor, n: int)
 op aten.max(self: tensor)
 op aten.max.dim(self: tensor, dim: int, keepdim: bool = false) -> tensor[2]
+#[elementwise]
 op aten.max.other(self: tensor, other: tensor)
 op aten.max_pool1d(self: tensor, kernel_size: int[1], stride: int[1] = [], padding: int[1] = [0],
     dilation: int[1] = [1], ceil_mode: bool = false)
@@ -727,6 +853,8 @@ op aten.max_unpool2d(self: tensor, indices: tensor, output_size: int[2])
 #[dtype(autocast)]
 op aten.max_unpool3d(self: tensor, indices: tensor, output_size: int[3], stride: int[3],
     padding: int[3])
+#[elementwise]
+#[python(sym_max)]
 op aten.maximum(self: tensor, other: tensor)
 op aten.mean(self: tensor, dtype: dtype? = none)
 op aten.mean.dim(self: tensor, dim: int[1]?, keepdim: bool = false, dtype: dtype? = none)
@@ -734,8 +862,12 @@ op aten.median(self: tensor)
 op aten.median.dim(self: tensor, dim: int, keepdim: bool = false) -> tensor[2]
 op aten.min(self: tensor)
 op aten.min.dim(self: tensor, dim: int, keepdim: bool = false) -> tensor[2]
+#[elementwise]
 op aten.min.other(self: tensor, other: tensor)
+#[elementwise]
+#[python(sym_min)]
 op aten.minimum(self: tensor, other: tensor)
+#[elementwise]
 op aten.mish(self: tensor)
 #[dtype(autocast)]
 op aten.mm(self: tensor, mat2: tensor)
@@ -744,9 +876,12 @@ op aten.mode(self: tensor, dim: int = -1, keepdim: bool = false) -> tensor[2]
 #[dtype(autocast)]
 op aten.mse_loss(self: tensor, target: tensor, reduction: int = 1)
 op aten.msort(self: tensor)
+#[elementwise]
 op aten.mul.Scalar(self: operand, other: scalar)
 #[commutative]
+#[elementwise]
 #[dtype(promoted)]
+#[python(mul)]
 op aten.mul.Tensor(self: operand, other: operand)
 #[dtype(autocast)]
 op aten.multi_margin_loss(self: tensor, target: tensor, p: scalar = 1, margin: scalar = 1,
@@ -761,7 +896,9 @@ op aten.multiply.Scalar(self: operand, other: scalar)
 #[dtype(promoted)]
 op aten.multiply.Tensor(self: operand, other: operand)
 op aten.mv(self: tensor, vec: tensor)
+#[elementwise]
 op aten.mvlgamma(self: tensor, p: int)
+#[elementwise]
 op aten.nan_to_num(self: tensor, nan: float? = none, posinf: float? = none, neginf: float? = none)
 op aten.nanmean(self: tensor, dim: int[1]? = none, keepdim: bool = false, dtype: dtype? = none)
 op aten.nanmedian(self: tensor)
@@ -782,10 +919,15 @@ op aten.native_group_norm(input: tensor, weight: tensor?, bias: tensor?, N: int,
     group: int, eps: float) -> tensor[3]
 op aten.native_layer_norm(input: tensor, normalized_shape: int[], weight: tensor?, bias: tensor?,
     eps: float) -> tensor[3]
+#[elementwise]
 #[dtype(bool)]
 op aten.ne.Scalar(self: tensor, other: scalar)
+#[elementwise]
 #[dtype(bool)]
+#[python(ne)]
 op aten.ne.Tensor(self: tensor, other: tensor)
+#[elementwise]
+#[python(neg)]
 op aten.neg(self: tensor)
 op aten.negative(self: tensor)
 op aten.new_empty(self: tensor, size: int[], dtype: dtype? = none, #[ignore] layout: int? = none,
@@ -798,6 +940,7 @@ op aten.new_ones(self: tensor, size: int[], dtype: dtype? = none, #[ignore] layo
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.new_zeros(self: tensor, size: int[], dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[elementwise]
 #[dtype(promoted)]
 op aten.nextafter(self: tensor, other: tensor)
 #[dtype(autocast)]
@@ -863,10 +1006,15 @@ op aten.poisson_nll_loss(input: tensor, target: tensor, log_input: bool, full: b
     reduction: int)
 #[dtype(autocast)]
 op aten.polar(abs: tensor, angle: tensor)
+#[elementwise]
 op aten.polygamma(n: int, self: tensor)
+#[elementwise]
 op aten.pow.Scalar(self: scalar, exponent: tensor)
+#[elementwise]
 op aten.pow.Tensor_Scalar(self: tensor, exponent: scalar)
+#[elementwise]
 #[dtype(promoted)]
+#[python(pow)]
 op aten.pow.Tensor_Tensor(self: tensor, exponent: tensor)
 #[dtype(autocast)]
 op aten.prelu(self: tensor, weight: tensor)
@@ -883,6 +1031,7 @@ op aten.quantile(self: tensor, q: tensor, dim: int? = none, keepdim: bool = fals
 #[dtype(autocast)]
 op aten.quantile.scalar(self: tensor, q: float, dim: int? = none, keepdim: bool = false,
     interpolation: str = "linear")
+#[elementwise]
 op aten.rad2deg(self: tensor)
 op aten.rand(size: int[], dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
@@ -944,16 +1093,22 @@ op aten.range(start: scalar, end: scalar, dtype: dtype? = none, #[ignore] layout
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.range.step(start: scalar, end: scalar, step: scalar = 1, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[elementwise]
 op aten.reciprocal(self: tensor)
 #[dtype(autocast)]
 op aten.reflection_pad1d(self: tensor, padding: int[2])
 #[dtype(autocast)]
 op aten.reflection_pad2d(self: tensor, padding: int[4])
 op aten.reflection_pad3d(self: tensor, padding: int[6])
+#[elementwise]
 op aten.relu(self: tensor)
+#[elementwise]
 op aten.relu6(self: tensor)
+#[elementwise]
 op aten.remainder.Scalar(self: tensor, other: scalar)
+#[elementwise]
 op aten.remainder.Scalar_Tensor(self: scalar, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.remainder.Tensor(self: tensor, other: tensor)
 op aten.renorm(self: tensor, p: scalar, dim: int, maxnorm: scalar)
@@ -990,7 +1145,9 @@ op aten.rnn_tanh_cell(input: tensor, hx: tensor, w_ih: tensor, w_hh: tensor, b_i
     b_hh: tensor? = none)
 op aten.roll(self: tensor, shifts: int[1], dims: int[1] = [])
 op aten.rot90(self: tensor, k: int = 1, dims: int[] = [0, 1])
+#[elementwise]
 op aten.round(self: tensor)
+#[elementwise]
 op aten.round.decimals(self: tensor, decimals: int)
 op aten.row_stack(tensors: tensor[])
 op aten.rrelu(self: tensor, lower: scalar = 0.125, upper: scalar = 0.3333333333333333,
@@ -998,7 +1155,9 @@ op aten.rrelu(self: tensor, lower: scalar = 0.125, upper: scalar = 0.33333333333
 op aten.rrelu_with_noise_functional(self: tensor, noise: tensor, lower: scalar = 0.125,
     upper: scalar = 0.3333333333333333, training: bool = false,
     #[ignore] generator: int? = none) -> tensor[2]
+#[elementwise]
 op aten.rsqrt(self: tensor)
+#[elementwise]
 op aten.rsub.Scalar(self: tensor, other: scalar, alpha: scalar = 1)
 op aten.rsub.Tensor(self: tensor, other: operand, alpha: scalar = 1)
 op aten.scalar_tensor(s: scalar, dtype: dtype? = none, #[ignore] layout: int? = none,
@@ -1022,14 +1181,23 @@ op aten.segment_reduce(data: tensor, reduce: str, lengths: tensor? = none, indic
     offsets: tensor? = none, axis: int = 0, unsafe: bool = false, initial: scalar? = none)
 op aten.select_copy.int(self: tensor, dim: int, index: int)
 op aten.select_scatter(self: tensor, src: tensor, dim: int, index: int)
+#[elementwise]
 op aten.selu(self: tensor)
+#[elementwise]
 op aten.sgn(self: tensor)
+#[elementwise]
 op aten.sigmoid(self: tensor)
+#[elementwise]
 op aten.sign(self: tensor)
+#[elementwise]
 op aten.signbit(self: tensor)
+#[elementwise]
 op aten.silu(self: tensor)
+#[elementwise]
 op aten.sin(self: tensor)
+#[elementwise]
 op aten.sinc(self: tensor)
+#[elementwise]
 op aten.sinh(self: tensor)
 op aten.slice_copy.Tensor(self: tensor, dim: int = 0, start: int? = none, end: int? = none,
     step: int = 1)
@@ -1041,14 +1209,19 @@ op aten.smooth_l1_loss(self: tensor, target: tensor, reduction: int = 1, beta: f
 #[dtype(autocast)]
 op aten.soft_margin_loss(self: tensor, target: tensor, reduction: int = 1)
 op aten.softmax.int(self: tensor, dim: int, dtype: dtype? = none)
+#[elementwise]
 op aten.softplus(self: tensor, beta: scalar = 1, threshold: scalar = 20)
+#[elementwise]
 op aten.softshrink(self: tensor, lambd: scalar = 0.5)
 op aten.sort(self: tensor, dim: int = -1, descending: bool = false) -> tensor[2]
 op aten.sort.stable(self: tensor, stable: bool?, dim: int = -1,
     descending: bool = false) -> tensor[2]
 op aten.split_copy.Tensor(self: tensor, split_size: int, dim: int = 0) -> tensor[]
 op aten.split_with_sizes_copy(self: tensor, split_sizes: int[], dim: int = 0) -> tensor[]
+#[elementwise]
+#[python(sym_sqrt, _sym_sqrt)]
 op aten.sqrt(self: tensor)
+#[elementwise]
 op aten.square(self: tensor)
 op aten.squeeze_copy(self: tensor)
 op aten.squeeze_copy.dim(self: tensor, dim: int)
@@ -1073,8 +1246,11 @@ op aten.stft.center(self: tensor, n_fft: int, hop_length: int? = none, win_lengt
     window: tensor? = none, center: bool = true, pad_mode: str = "reflect",
     normalized: bool = false, onesided: bool? = none, return_complex: bool? = none,
     align_to_window: bool? = none)
+#[elementwise]
 op aten.sub.Scalar(self: operand, other: scalar, alpha: scalar = 1)
+#[elementwise]
 #[dtype(promoted)]
+#[python(sub)]
 op aten.sub.Tensor(self: operand, other: operand, alpha: scalar = 1)
 op aten.subtract.Scalar(self: operand, other: scalar, alpha: scalar = 1)
 #[dtype(promoted)]
@@ -1086,10 +1262,13 @@ op aten.svd(self: tensor, some: bool = true, compute_uv: bool = true) -> tensor[
 op aten.t_copy(self: tensor)
 op aten.take(self: tensor, index: tensor)
 op aten.take_along_dim(self: tensor, indices: tensor, dim: int? = none)
+#[elementwise]
 op aten.tan(self: tensor)
+#[elementwise]
 op aten.tanh(self: tensor)
 #[dtype(autocast)]
 op aten.tensordot(self: tensor, other: tensor, dims_self: int[], dims_other: int[])
+#[elementwise]
 op aten.threshold(self: tensor, threshold: scalar, value: scalar)
 op aten.tile(self: tensor, dims: int[])
 op aten.topk(self: tensor, k: int, dim: int = -1, largest: bool = true,
@@ -1114,8 +1293,10 @@ op aten.triu(self: tensor, diagonal: int = 0)
 op aten.triu_indices(row: int, col: int, offset: int = 0, dtype: dtype? = i64,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.true_divide.Scalar(self: operand, other: scalar)
+#[elementwise]
 #[dtype(promoted)]
 op aten.true_divide.Tensor(self: operand, other: operand)
+#[elementwise]
 op aten.trunc(self: tensor)
 op aten.unbind_copy.int(self: tensor, dim: int = 0) -> tensor[]
 op aten.unfold_copy(self: tensor, dimension: int, size: int, step: int)
@@ -1171,9 +1352,13 @@ op aten.where(condition: tensor) -> tensor[]
 op aten.where.Scalar(condition: tensor, self: scalar, other: scalar)
 op aten.where.ScalarOther(condition: tensor, self: tensor, other: scalar)
 op aten.where.ScalarSelf(condition: tensor, self: scalar, other: tensor)
+#[elementwise]
 op aten.where.self(condition: tensor, self: tensor, other: tensor)
+#[elementwise]
 op aten.xlogy.Scalar_Other(self: tensor, other: scalar)
+#[elementwise]
 op aten.xlogy.Scalar_Self(self: scalar, other: tensor)
+#[elementwise]
 #[dtype(promoted)]
 op aten.xlogy.Tensor(self: tensor, other: tensor)
 op aten.zero(self: tensor)

@@ -2,52 +2,62 @@
 
 /// max(input, 0).
 #[circle(RELU)]
+#[elementwise]
 op circle.relu(input: tensor, #[result] out: dtype? = none) { => real_function_type(input, out) }
 
 /// Clamps to [0, 6].
 #[circle(RELU6)]
+#[elementwise]
 op circle.relu6(input: tensor, #[result] out: dtype? = none) { => real_function_type(input, out) }
 
 /// Clamps to [-1, 1].
 #[circle(RELU_N1_TO_1)]
+#[elementwise]
 op circle.relu_n1_to_1(input: tensor, #[result] out: dtype? = none) {
     => real_function_type(input, out)
 }
 
 /// Clamps to [0, 1].
 #[circle(RELU_0_TO_1)]
+#[elementwise]
 op circle.relu_0_to_1(input: tensor, #[result] out: dtype? = none) {
     => real_function_type(input, out)
 }
 
 /// exp(input) - 1 below zero.
 #[circle(ELU)]
+#[elementwise]
 op circle.elu(input: tensor, #[result] out: dtype? = none) { => real_function_type(input, out) }
 
 /// 1 / (1 + exp(-input)).
 #[circle(LOGISTIC)]
+#[elementwise]
 op circle.logistic(input: tensor, #[result] out: dtype? = none) {
     => real_function_type(input, out)
 }
 
 /// The hyperbolic tangent.
 #[circle(TANH)]
+#[elementwise]
 op circle.tanh(input: tensor, #[result] out: dtype? = none) { => real_function_type(input, out) }
 
 /// input * relu6(input + 3) / 6.
 #[circle(HARD_SWISH, HardSwishOptions)]
+#[elementwise]
 op circle.hard_swish(input: tensor, #[result] out: dtype? = none) {
     => real_function_type(input, out)
 }
 
 /// alpha * input below zero.
 #[circle(LEAKY_RELU, LeakyReluOptions)]
+#[elementwise]
 op circle.leaky_relu(input: tensor, alpha: float, #[result] out: dtype? = none) {
     => real_function_type(input, out)
 }
 
 /// alpha * input below zero, where `alpha` broadcasts to the input.
 #[circle(PRELU)]
+#[elementwise]
 op circle.prelu(input: tensor, alpha: tensor, #[result] out: dtype? = none) {
     where maybe(elementwise_shape(input, alpha) == input.shape)
         else "alpha is larger than the input"
@@ -56,12 +66,14 @@ op circle.prelu(input: tensor, alpha: tensor, #[result] out: dtype? = none) {
 
 /// The Gaussian error linear unit; `approximate` is its tanh form.
 #[circle(GELU, GeluOptions)]
+#[elementwise]
 op circle.gelu(input: tensor, approximate: bool = false, #[result] out: dtype? = none) {
     => real_function_type(input, out)
 }
 
 /// The softmax of beta * input along the last axis.
 #[circle(SOFTMAX, SoftmaxOptions)]
+#[rowwise]
 op circle.softmax(input: tensor, beta: float = 1.0, #[result] out: dtype? = none) {
     where input.rank >= 1 else "the input needs an axis"
     => real_function_type(input, out)
@@ -69,6 +81,7 @@ op circle.softmax(input: tensor, beta: float = 1.0, #[result] out: dtype? = none
 
 /// The logarithm of the softmax along the last axis.
 #[circle(LOG_SOFTMAX, LogSoftmaxOptions)]
+#[rowwise]
 op circle.log_softmax(input: tensor, #[result] out: dtype? = none) {
     where input.rank >= 1 else "the input needs an axis"
     => real_function_type(input, out)
@@ -76,6 +89,7 @@ op circle.log_softmax(input: tensor, #[result] out: dtype? = none) {
 
 /// Divides by the Euclidean norm along the last axis, or by 1e-6 if that is more.
 #[circle(L2_NORMALIZATION, L2NormOptions)]
+#[rowwise]
 op circle.l2_normalization(input: tensor, #[result] out: dtype? = none) {
     where input.rank >= 1 else "the input needs an axis"
     => real_function_type(input, out)

@@ -193,6 +193,7 @@ op circle.resize_bilinear(
 
 /// Resizes to [height, width] by repeating or dropping pixels.
 #[circle(RESIZE_NEAREST_NEIGHBOR, ResizeNearestNeighborOptions)]
+#[moves]
 op circle.resize_nearest_neighbor(
     input: tensor,
     #[operand(i32)] size: int[],

@@ -2,13 +2,15 @@
 
 /// The slices at `indices` along `axis`.
 #[circle(GATHER, GatherOptions)]
-op circle.gather(input: tensor, indices: tensor, axis: int) {
+#[moves]
+op circle.gather(input: tensor, indices: tensor, #[axis] axis: int) {
     where is_index_dtype(indices.dtype) else "the indices must be i32 or i64"
     => moved_dtype(input)[..spliced_shape(input.shape, axis, indices.shape)]
 }
 
 /// The last axis of `indices` holds positions in the first axes of the input.
 #[circle(GATHER_ND, GatherNdOptions)]
+#[moves]
 op circle.gather_nd(input: tensor, indices: tensor) {
     where is_index_dtype(indices.dtype) else "the indices must be i32 or i64"
     where indices.rank >= 1 and indices.shape[-1] <= input.rank else "a position has too many axes"
@@ -35,7 +37,7 @@ op circle.embedding_lookup(indices: tensor, table: tensor) {
 
 /// A new axis of size `depth`, which holds `on` at each index and `off` elsewhere.
 #[circle(ONE_HOT, OneHotOptions)]
-op circle.one_hot(indices: tensor, #[operand(i32)] depth: int, on: tensor, off: tensor, axis: int) {
+op circle.one_hot(indices: tensor, #[operand(i32)] depth: int, on: tensor, off: tensor, #[axis(result)] axis: int) {
     where is_index_dtype(indices.dtype) else "the indices must be i32 or i64"
     where on.rank == 0 and off.rank == 0 else "the values must have rank 0"
     => joined_dtype([on, off])[..widened_shape(indices.shape, axis, depth)]

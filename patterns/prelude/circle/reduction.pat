@@ -27,7 +27,7 @@ def position_type(input: tensor, dim: int, to: dtype) {
 #[circle(SUM, ReducerOptions)]
 op circle.sum(
     input: tensor,
-    #[operand(i32)] dims: int[],
+    #[operand(i32)] #[axis] dims: int[],
     keep_dims: bool,
     #[result] out: dtype? = none,
 ) {
@@ -38,7 +38,7 @@ op circle.sum(
 #[circle(MEAN, ReducerOptions)]
 op circle.mean(
     input: tensor,
-    #[operand(i32)] dims: int[],
+    #[operand(i32)] #[axis] dims: int[],
     keep_dims: bool,
     #[result] out: dtype? = none,
 ) {
@@ -49,7 +49,7 @@ op circle.mean(
 #[circle(REDUCE_PROD, ReducerOptions)]
 op circle.reduce_prod(
     input: tensor,
-    #[operand(i32)] dims: int[],
+    #[operand(i32)] #[axis] dims: int[],
     keep_dims: bool,
     #[result] out: dtype? = none,
 ) {
@@ -60,7 +60,7 @@ op circle.reduce_prod(
 #[circle(REDUCE_MAX, ReducerOptions)]
 op circle.reduce_max(
     input: tensor,
-    #[operand(i32)] dims: int[],
+    #[operand(i32)] #[axis] dims: int[],
     keep_dims: bool,
     #[result] out: dtype? = none,
 ) {
@@ -71,7 +71,7 @@ op circle.reduce_max(
 #[circle(REDUCE_MIN, ReducerOptions)]
 op circle.reduce_min(
     input: tensor,
-    #[operand(i32)] dims: int[],
+    #[operand(i32)] #[axis] dims: int[],
     keep_dims: bool,
     #[result] out: dtype? = none,
 ) {
@@ -80,25 +80,25 @@ op circle.reduce_min(
 
 /// Whether any element over `dims` is true.
 #[circle(REDUCE_ANY, ReducerOptions)]
-op circle.reduce_any(input: tensor, #[operand(i32)] dims: int[], keep_dims: bool) {
+op circle.reduce_any(input: tensor, #[operand(i32)] #[axis] dims: int[], keep_dims: bool) {
     => logical_reduction_type(input, dims, keep_dims)
 }
 
 /// Whether every element over `dims` is true.
 #[circle(REDUCE_ALL, ReducerOptions)]
-op circle.reduce_all(input: tensor, #[operand(i32)] dims: int[], keep_dims: bool) {
+op circle.reduce_all(input: tensor, #[operand(i32)] #[axis] dims: int[], keep_dims: bool) {
     => logical_reduction_type(input, dims, keep_dims)
 }
 
 /// The position of the first greatest element along `axis`, which is dropped.
 #[circle(ARG_MAX, ArgMaxOptions)]
-op circle.arg_max(input: tensor, #[operand(i32)] axis: int, output_type: dtype) {
+op circle.arg_max(input: tensor, #[operand(i32)] #[axis] axis: int, output_type: dtype) {
     => position_type(input, axis, output_type)
 }
 
 /// The position of the first least element along `axis`, which is dropped.
 #[circle(ARG_MIN, ArgMinOptions)]
-op circle.arg_min(input: tensor, #[operand(i32)] axis: int, output_type: dtype) {
+op circle.arg_min(input: tensor, #[operand(i32)] #[axis] axis: int, output_type: dtype) {
     => position_type(input, axis, output_type)
 }
 
@@ -106,7 +106,7 @@ op circle.arg_min(input: tensor, #[operand(i32)] axis: int, output_type: dtype) 
 #[circle(CUMSUM, CumsumOptions)]
 op circle.cumsum(
     input: tensor,
-    #[operand(i32)] axis: int,
+    #[operand(i32)] #[axis] axis: int,
     exclusive: bool = false,
     reverse: bool = false,
 ) {

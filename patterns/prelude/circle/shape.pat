@@ -2,6 +2,7 @@
 
 /// The same elements in the same order.
 #[circle(RESHAPE, ReshapeOptions)]
+#[moves]
 op circle.reshape(input: tensor, #[operand(i32)] shape: int[]) {
     where all([maybe(n >= 0) for n in shape]) else "a size is negative"
     where maybe(prod(shape) == prod(input.shape)) else "the number of elements differs"
@@ -10,7 +11,8 @@ op circle.reshape(input: tensor, #[operand(i32)] shape: int[]) {
 
 /// Drops the axes `dims`, each of size 1.
 #[circle(SQUEEZE, SqueezeOptions)]
-op circle.squeeze(input: tensor, #[field(squeeze_dims)] dims: int[]) {
+#[moves]
+op circle.squeeze(input: tensor, #[field(squeeze_dims)] #[axis] dims: int[]) {
     let shape = reduced_shape(input, dims, false)
     where len(dims) > 0 and all([input.shape[d] == 1 for d in dims]) else "it drops axes of size 1"
     => moved_dtype(input)[..shape]
@@ -18,19 +20,22 @@ op circle.squeeze(input: tensor, #[field(squeeze_dims)] dims: int[]) {
 
 /// Adds an axis of size 1.
 #[circle(EXPAND_DIMS, ExpandDimsOptions)]
-op circle.expand_dims(input: tensor, #[operand(i32)] axis: int) {
+#[moves]
+op circle.expand_dims(input: tensor, #[operand(i32)] #[axis(result)] axis: int) {
     => moved_dtype(input)[..widened_shape(input.shape, axis, 1)]
 }
 
 /// Axis `i` of the result is axis `perm[i]` of the input.
 #[circle(TRANSPOSE, TransposeOptions)]
-op circle.transpose(input: tensor, #[operand(i32)] perm: int[]) {
+#[moves]
+op circle.transpose(input: tensor, #[operand(i32)] #[axis] perm: int[]) {
     where sorted(perm) == range(input.rank) else "not a permutation"
     => permuted(input.dtype, perm)[input.shape[i] for i in perm]
 }
 
 /// Repeats the input as NumPy's broadcasting does.
 #[circle(BROADCAST_TO, BroadcastToOptions)]
+#[moves]
 op circle.broadcast_to(input: tensor, #[operand(i32)] shape: int[]) {
     where all([maybe(n >= 0) for n in shape]) else "a size is negative"
     where maybe(broadcast(input.shape, shape) == shape)
@@ -40,6 +45,7 @@ op circle.broadcast_to(input: tensor, #[operand(i32)] shape: int[]) {
 
 /// Repeats the whole input `multiples[i]` times along each axis `i`.
 #[circle(TILE, TileOptions)]
+#[moves]
 op circle.tile(input: tensor, #[operand(i32)] multiples: int[]) {
     where len(multiples) == input.rank and all([maybe(m >= 0) for m in multiples])
         else "it takes a count for each axis"
@@ -48,13 +54,15 @@ op circle.tile(input: tensor, #[operand(i32)] multiples: int[]) {
 
 /// Reverses the axes `dims`.
 #[circle(REVERSE_V2, ReverseV2Options)]
-op circle.reverse_v2(input: tensor, #[operand(i32)] dims: int[]) {
+#[moves]
+op circle.reverse_v2(input: tensor, #[operand(i32)] #[axis] dims: int[]) {
     where are_axes(dims, input.rank) else "an axis is out of range, or given twice"
     => moved_dtype(input)[..input.shape]
 }
 
 /// Spreads the channels of an NHWC image, read as (row, column, channel), over blocks of pixels.
 #[circle(DEPTH_TO_SPACE, DepthToSpaceOptions)]
+#[moves]
 op circle.depth_to_space(input: tensor, block_size: int) {
     where input.rank == 4 else "the input must be NHWC"
     let [n, h, w, c] = input.shape
@@ -65,6 +73,7 @@ op circle.depth_to_space(input: tensor, block_size: int) {
 
 /// The inverse of `depth_to_space`.
 #[circle(SPACE_TO_DEPTH, SpaceToDepthOptions)]
+#[moves]
 op circle.space_to_depth(input: tensor, block_size: int) {
     where input.rank == 4 else "the input must be NHWC"
     let [n, h, w, c] = input.shape
@@ -90,6 +99,7 @@ op circle.space_to_batch_nd(
 
 /// The inverse of `space_to_batch_nd`.
 #[circle(BATCH_TO_SPACE_ND, BatchToSpaceNDOptions)]
+#[moves]
 op circle.batch_to_space_nd(
     input: tensor,
     #[operand(i32)] block: int[],
@@ -106,6 +116,7 @@ op circle.batch_to_space_nd(
 
 /// Converts each element. Floats round towards zero, and anything but zero is true.
 #[circle(CAST, CastOptions)]
+#[elementwise]
 op circle.cast(input: tensor, #[field(out_data_type)] to: dtype) {
     where len(input.dtype.scales) == 0 and len(to.scales) == 0 else "it takes no quantised dtype"
     => to[..input.shape]
@@ -113,6 +124,7 @@ op circle.cast(input: tensor, #[field(out_data_type)] to: dtype) {
 
 /// The nearest values of the quantised dtype `to`.
 #[circle(QUANTIZE, QuantizeOptions)]
+#[elementwise]
 op circle.quantize(input: tensor, #[result] to: dtype) {
     where is_real_valued(input.dtype) else "the operand must be float or quantised"
     where len(to.scales) > 0 else "the result must be quantised"
@@ -122,6 +134,7 @@ op circle.quantize(input: tensor, #[result] to: dtype) {
 /// The f32 values that a quantised or f16 tensor stands for.
 #[circle(DEQUANTIZE, DequantizeOptions)]
 #[no_fold]
+#[elementwise]
 op circle.dequantize(input: tensor) {
     where len(input.dtype.scales) > 0 or input.dtype == f16
         else "the operand must be quantised or f16"

@@ -17,6 +17,7 @@ def joined_dtype(inputs: tensor[]) {
 
 /// The block of that size which starts at `begin`.
 #[circle(SLICE, SliceOptions)]
+#[moves]
 op circle.slice(input: tensor, #[operand(i32)] begin: int[], #[operand(i32)] size: int[]) {
     where len(begin) == input.rank and len(size) == input.rank else "it takes bounds for each axis"
     where all([maybe(b >= 0 and s >= 0 and b + s <= n) for [b, s, n] in zip(begin, size, input.shape)])
@@ -26,6 +27,7 @@ op circle.slice(input: tensor, #[operand(i32)] begin: int[], #[operand(i32)] siz
 
 /// input[begin:end:stride] on every axis, with 0 <= begin <= end <= size and stride >= 1.
 #[circle(STRIDED_SLICE, StridedSliceOptions)]
+#[moves]
 op circle.strided_slice(
     input: tensor,
     #[operand(i32)] begin: int[],
@@ -42,7 +44,8 @@ op circle.strided_slice(
 
 /// Cuts `axis` into equal parts.
 #[circle(SPLIT, SplitOptions)]
-op circle.split(#[operand(i32)] axis: int, input: tensor, num_splits: int) -> tensor[] {
+#[moves]
+op circle.split(#[operand(i32)] #[axis] axis: int, input: tensor, num_splits: int) -> tensor[] {
     where are_axes([axis], input.rank) else "the axis is out of range"
     where num_splits >= 1 and maybe(input.shape[axis] % num_splits == 0)
         else "the parts are not equal"
@@ -52,10 +55,11 @@ op circle.split(#[operand(i32)] axis: int, input: tensor, num_splits: int) -> te
 
 /// Cuts `axis` into parts of these sizes.
 #[circle(SPLIT_V, SplitVOptions)]
+#[moves]
 op circle.split_v(
     input: tensor,
     #[operand(i32)] sizes: int[],
-    #[operand(i32)] axis: int,
+    #[operand(i32)] #[axis] axis: int,
 ) -> tensor[] {
     where are_axes([axis], input.rank) else "the axis is out of range"
     where len(sizes) > 0 and all([maybe(n >= 0) for n in sizes]) and maybe(sum(sizes) == input.shape[axis])
@@ -65,14 +69,15 @@ op circle.split_v(
 
 /// One result for each position along `axis`, which is dropped.
 #[circle(UNPACK, UnpackOptions)]
-op circle.unpack(input: tensor, axis: int) -> tensor[] {
+#[moves]
+op circle.unpack(input: tensor, #[axis] axis: int) -> tensor[] {
     let shape = reduced_shape(input, [axis], false)
     => [moved_dtype(input)[..shape] for _ in range(input.shape[axis])]
 }
 
 /// Joins tensors along `axis`.
 #[circle(CONCATENATION, ConcatenationOptions)]
-op circle.concatenation(inputs: tensor[], axis: int) {
+op circle.concatenation(inputs: tensor[], #[axis] axis: int) {
     let t = joined_dtype(inputs)
     let others = spliced_shape(inputs[0].shape, axis, [1])
     where all([maybe(spliced_shape(x.shape, axis, [1]) == others) for x in inputs])
@@ -82,7 +87,7 @@ op circle.concatenation(inputs: tensor[], axis: int) {
 
 /// Stacks tensors of one shape along a new axis.
 #[circle(PACK, PackOptions)]
-op circle.pack(inputs: tensor[], axis: int) {
+op circle.pack(inputs: tensor[], #[axis(result)] axis: int) {
     let t = joined_dtype(inputs)
     where all([maybe(x.shape == inputs[0].shape) for x in inputs]) else "the shapes differ"
     => t[..widened_shape(inputs[0].shape, axis, len(inputs))]
@@ -103,6 +108,7 @@ op circle.padv2(input: tensor, #[operand(i32)] paddings: int[][], value: tensor)
 
 /// Pads with a mirror image, which repeats the edge only if it is "SYMMETRIC".
 #[circle(MIRROR_PAD, MirrorPadOptions)]
+#[moves]
 op circle.mirror_pad(
     input: tensor,
     #[operand(i32)] paddings: int[][],

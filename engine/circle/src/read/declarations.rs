@@ -23,13 +23,13 @@ pub struct Found<'a> {
 
 impl Declarations {
     pub fn new(ops: &OpTable) -> Declarations {
-        let builtin = ops.iter().filter(|op| op.attribute("circle").is_some());
+        let builtin = ops.iter().filter(|op| op.attributes.circle.is_some());
         let encoded = builtin.filter_map(|op| Some((op.clone(), Encoding::of(op).ok()?)));
         // Rules are written for the standard declaration with the most plain operands, and not for a
         // target's twin of it.
         let preferred = encoded.sorted_by_key(|(op, encoding)| {
             let tensors = encoding.roles.iter().filter(|role| **role == Role::Tensor).count();
-            (!op.name().starts_with("circle."), tensors, op.attribute("no_fold").is_some())
+            (!op.name().starts_with("circle."), tensors, op.attributes.no_fold)
         });
         let mut by_code = FxHashMap::<_, Vec<_>>::default();
         for (op, encoding) in preferred {
@@ -87,7 +87,7 @@ impl Found<'_> {
                     slots -= 1;
                     let input = rest.split_off_first().cloned().unwrap_or_default();
                     match role {
-                        Role::Operand(scalar) => self.plain(input, *scalar, depth(param))?,
+                        Role::Operand(scalar) => self.plain(input, *scalar, param)?,
                         _ => input,
                     }
                 }
@@ -99,7 +99,9 @@ impl Found<'_> {
                 Role::CustomOption => return None,
             });
         }
-        (rest.iter().all(Value::is_none) && op.conform(&mut args).is_ok()).then_some(args)
+        (rest.iter().all(Value::is_none) && op.conform(&mut args).is_ok()).then_some(())?;
+        self.count_axes_from_the_front(op, &mut args)?;
+        Some(args)
     }
 
     fn has_options_beyond(&self, roles: &[Role]) -> bool {
@@ -110,16 +112,17 @@ impl Found<'_> {
         lost.any(|(_, field)| quantised || !is_quantization_hint(field))
     }
 
-    /// A constant of `scalar` as a number, or as lists `depth` deep.
-    fn plain(&self, input: Value, scalar: Scalar, depth: usize) -> Option<Value> {
+    /// A constant of `scalar` as the number or lists that `param` takes. An axis may be of any integer.
+    fn plain(&self, input: Value, scalar: Scalar, param: &Param) -> Option<Value> {
         let Value::Tensor(tensor) = input else { return Some(input) };
-        let constant =
-            self.graph.constant(tensor).filter(|c| c.is_small() && c.ty().dtype == scalar)?;
+        let is_axis = param.attributes.axis.is_some();
+        let constant = self.graph.constant(tensor);
+        let constant = constant.filter(|c| c.is_small() && (is_axis || c.ty().dtype == scalar))?;
         let array = constant.cheaply()?;
         let mut items: Vec<Value> = array.numbers().map(Value::from).collect();
-        match (depth, array.shape()) {
+        match (depth(param), array.shape()) {
             (0, _) => items.pop().filter(|_| items.is_empty()),
-            (1, [] | [_]) => Some(Value::list(items)),
+            (1, shape) if is_axis || shape.len() <= 1 => Some(Value::list(items)),
             (2, [_, width @ 1..=usize::MAX]) => {
                 Some(Value::list(items.chunks(*width).map(|row| Value::list(row.to_vec()))))
             }

@@ -1,7 +1,8 @@
 //! Circle spells one computation in many ways, and rules know one: axes are not negative, sizes are
 //! not -1, and slices have no masks.
 
-use circlet_engine::{Size, Value};
+use circlet_engine::attribute::AxisOf;
+use circlet_engine::{Op, Size, Value};
 use itertools::{Itertools, izip};
 
 use super::declarations::Found;
@@ -9,18 +10,11 @@ use crate::kernels::strided_range;
 
 /// `None` if the operator has no normal form.
 pub fn normalize(opcode: &str, found: &mut Found) -> Option<()> {
-    let first = found.ty(usize::from(opcode == "SPLIT"))?.clone();
-    let (rank, result_rank) = (first.rank(), found.results.first()?.rank());
+    let first = found.ty(0)?.clone();
     match opcode {
-        "SUM" | "MEAN" | "REDUCE_PROD" | "REDUCE_MAX" | "REDUCE_MIN" | "REDUCE_ANY"
-        | "REDUCE_ALL" | "REVERSE_V2" | "TRANSPOSE" => found.axes_input(1, rank),
-        "ARG_MAX" | "ARG_MIN" | "CUMSUM" => found.axis_input(1, rank),
-        "EXPAND_DIMS" => found.axis_input(1, result_rank),
-        "SPLIT" => found.axis_input(0, rank),
-        "SPLIT_V" => found.axis_input(2, rank).and_then(|()| split_v(found)),
-        "CONCATENATION" | "GATHER" | "UNPACK" => found.axis_option(rank),
-        "PACK" | "ONE_HOT" => found.axis_option(result_rank),
-        "SQUEEZE" => squeeze(found, &first.shape),
+        "SPLIT_V" => found.ints(1).is_none_or(|sizes| !sizes.contains(&-1)).then_some(()),
+        // No axes would stand for all those of size 1.
+        "SQUEEZE" => found.option("squeeze_dims")?.as_list()?.first().map(drop),
         "RESHAPE" => reshape(found, &first.shape),
         "SLICE" => slice(found, &first.shape),
         "STRIDED_SLICE" => strided_slice(found, &first.shape),
@@ -35,16 +29,6 @@ pub fn normalize(opcode: &str, found: &mut Found) -> Option<()> {
         }
         _ => Some(()),
     }
-}
-
-fn axis(axis: i64, rank: usize) -> Option<i64> {
-    let rank = rank as i64;
-    (-rank..rank).contains(&axis).then(|| axis.rem_euclid(rank))
-}
-
-fn axes(numbers: impl IntoIterator<Item = i64>, rank: usize) -> Option<Value> {
-    let axes: Option<Vec<i64>> = numbers.into_iter().map(|number| axis(number, rank)).collect();
-    Some(Value::list(axes?.into_iter().unique()))
 }
 
 /// An input that is computed at run time is left as it is, for a declaration that takes a tensor.
@@ -63,34 +47,24 @@ impl Found<'_> {
         self.options.as_mut().map(|options| options.set(field, value))
     }
 
-    fn axes_input(&mut self, input: usize, rank: usize) -> Option<()> {
-        if let Some(numbers) = self.ints(input) {
-            self.inputs[input] = axes(numbers, rank)?;
-        }
+    /// Gives the `#[axis]` argument of a call of `op` its normal form, with no axis twice.
+    pub fn count_axes_from_the_front(&self, op: &Op, args: &mut [Value]) -> Option<()> {
+        let Some(index) = op.axis_param() else { return Some(()) };
+        let first = args.iter().flat_map(Value::items).find_map(Value::as_tensor);
+        let rank = match op.params[index].attributes.axis? {
+            AxisOf::FirstOperand => self.graph.ty(first?).rank(),
+            AxisOf::Result => self.results.first()?.rank(),
+        } as i64;
+        let axes = args[index].items().iter().map(|axis| {
+            axis.as_int().filter(|axis| (-rank..rank).contains(axis)).map(|n| n.rem_euclid(rank))
+        });
+        let axes: Vec<i64> = axes.collect::<Option<_>>()?;
+        args[index] = match args[index] {
+            Value::List(_) => Value::list(axes.into_iter().unique()),
+            _ => axes[0].into(),
+        };
         Some(())
     }
-
-    fn axis_input(&mut self, input: usize, rank: usize) -> Option<()> {
-        if let Some(numbers) = self.ints(input) {
-            self.inputs[input] = axis(numbers.into_iter().exactly_one().ok()?, rank)?.into();
-        }
-        Some(())
-    }
-
-    fn axis_option(&mut self, rank: usize) -> Option<()> {
-        self.set("axis", axis(self.option("axis")?.as_int()?, rank)?)
-    }
-}
-
-fn split_v(found: &mut Found) -> Option<()> {
-    found.ints(1).is_none_or(|sizes| !sizes.contains(&-1)).then_some(())
-}
-
-fn squeeze(found: &mut Found, shape: &[Size]) -> Option<()> {
-    let given = found.option("squeeze_dims")?.items().iter().filter_map(Value::as_int);
-    let given = given.collect_vec();
-    (!given.is_empty()).then_some(())?;
-    found.set("squeeze_dims", axes(given, shape.len())?)
 }
 
 fn reshape(found: &mut Found, shape: &[Size]) -> Option<()> {

@@ -6,18 +6,6 @@ use circlet_engine::{
 };
 use itertools::Itertools;
 
-use crate::kernels::opcode_of;
-
-/// Each element of the result comes from the operands' elements at its place.
-const ELEMENTWISE: [&str; 12] = [
-    "ADD", "SUB", "MUL", "DIV", "NEG", "ABS", "ROUND", "FLOOR", "MAXIMUM", "MINIMUM", "CAST",
-    "QUANTIZE",
-];
-
-/// Each element of the result is one of the first operand's.
-const MOVES: [&str; 7] =
-    ["TRANSPOSE", "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "REVERSE_V2", "SLICE", "STRIDED_SLICE"];
-
 type Computed<T> = Result<T, KernelError>;
 
 pub enum Formula<'a> {
@@ -50,7 +38,7 @@ impl<'a> Formula<'a> {
             return whole();
         }
         match args.first().and_then(Value::as_constant) {
-            Some(input) if MOVES.contains(&opcode_of(op)) && input.ty().dtype == ty.dtype => {
+            Some(input) if op.attributes.moves && input.ty().dtype == ty.dtype => {
                 Formula::of(input)?.with_views(&|view| {
                     let mut args = args.to_vec();
                     args[0] = Constant::literal(view.clone(), view.scalar()).into();
@@ -58,7 +46,7 @@ impl<'a> Formula<'a> {
                 })
             }
             // A list would be an operand too, and one that is not cut.
-            _ if ELEMENTWISE.contains(&opcode_of(op)) && !args.iter().any(is_list) => {
+            _ if op.attributes.elementwise && !args.iter().any(is_list) => {
                 let shape = ty.dims().unwrap_or_default();
                 let operands = tensors.map(|operand| Formula::broadcast(operand, &shape));
                 let operands = operands.try_collect()?;

@@ -9,8 +9,8 @@ const CALLS: &str = include_str!("operators.txt");
 
 #[test]
 fn every_operator_has_a_kernel_and_a_call() {
-    for op in prelude().iter().filter(|op| op.attribute("circle").is_some()) {
-        let opcode = op.attribute("circle").unwrap().positional(0).unwrap();
+    for op in prelude().iter().filter(|op| op.attributes.circle.is_some()) {
+        let opcode = &*op.attributes.circle.as_ref().unwrap().name;
         assert_eq!(circlet_circle::check_declaration(op), Ok(()), "{op:?}");
         assert!(op.kernel().is_some() || ["IF", "WHILE"].contains(&opcode), "{op:?}");
         let is_plain = op.name() == format!("circle.{}", opcode.to_lowercase());

@@ -186,7 +186,7 @@ impl<'a> Context<'a> {
         results: &[Tensor],
     ) -> Result<bool, Stop> {
         let place = || rule.and_then(Place::of_rule);
-        let has_attribute = |name| rule.is_some_and(|rule| rule.attribute(name).is_some());
+        let retypes = rule.is_some_and(|rule| rule.attributes().retypes);
         let is_root =
             !results.is_empty() && results.iter().zip(0..).all(|(r, i)| *r == node.result(i));
         let is_nested = self.from_root.first() != Some(&node);
@@ -214,7 +214,7 @@ impl<'a> Context<'a> {
         let mut pairs = old.iter().zip(new).enumerate();
         let message =
             match pairs.find(|(index, (old, new))| !new.can_stand_for(old) && is_used(*index)) {
-                Some(_) if self.misrecorded.contains(&node) || has_attribute("retypes") => {
+                Some(_) if self.misrecorded.contains(&node) || retypes => {
                     self.misrecorded.extend(self.graph.users(node));
                     return Ok(true);
                 }

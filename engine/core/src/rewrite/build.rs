@@ -178,8 +178,7 @@ impl Context<'_> {
             types.iter().try_fold(0_usize, |sum, ty| sum.checked_add(ty.byte_count()?))?;
         // Twice, so that a weight can be widened or padded.
         let grows = result_bytes > FOLDS_FREELY.max(operand_bytes.saturating_mul(2));
-        if grows || op.attribute("no_fold").is_some() || !args.iter().all(super::builtins::is_known)
-        {
+        if grows || op.attributes.no_fold || !args.iter().all(super::builtins::is_known) {
             return None;
         }
         let mut as_constant = |leaf: &Value| match leaf.as_tensor() {

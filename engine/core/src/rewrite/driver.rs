@@ -253,7 +253,7 @@ impl<'a> Rewriter<'a> {
 
     /// The nodes on which a `#[warn]` rule of `stage` matches and changes nothing, with the rule.
     pub fn flagged(&mut self, stage: Stage) -> Vec<(NodeId, &'a Rule)> {
-        let warns = |rule: &Rule| rule.attribute("warn").is_some();
+        let warns = |rule: &Rule| rule.attributes().warn.is_some();
         self.rehearse(stage, warns, |outcome| matches!(outcome, Outcome::Unchanged))
     }
 

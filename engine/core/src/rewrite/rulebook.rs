@@ -6,7 +6,8 @@ use circlet_dsl::program::{Function, Program, RuleDecl, Stage, Tables, Test};
 use circlet_dsl::{SourceFile, Span};
 
 use super::{Context, Handle, Stop};
-use crate::declaration::{Attribute, OpDecl, Text};
+use crate::attribute::RuleAttributes;
+use crate::declaration::{OpDecl, Text};
 use crate::{Kernel, NodeId, Op, OpTable, Tensor, Value};
 
 /// A compiled rule or type rule.
@@ -77,15 +78,13 @@ impl Rule {
     }
 
     #[doc(hidden)]
-    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        Attribute::find(&self.decl.attributes, name)
+    pub fn attributes(&self) -> &RuleAttributes {
+        &self.decl.attributes
     }
 
     /// The targets that it is limited to; none if it serves all.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
-        self.attribute("target")
-            .into_iter()
-            .flat_map(|a| a.arguments.iter().map(|(_, name)| &**name))
+        self.attributes().targets.iter().map(|name| &**name)
     }
 
     /// Whether it takes a permutation, and so is applied only by the layout planner.

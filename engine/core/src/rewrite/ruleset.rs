@@ -71,7 +71,7 @@ impl<'a> RuleSet<'a> {
         let is_on = |rule: &&Rule| {
             let among = |names: &[String]| names.iter().any(|name| rule.is_called(name));
             let on_target = rule.targets().next().is_none() || rule.targets().any(|t| t == target);
-            on_target && (rule.attribute("opt_in").is_none() || among(enabled)) && !among(disabled)
+            on_target && (!rule.attributes().opt_in || among(enabled)) && !among(disabled)
         };
         let mut rules: Vec<&Rule> = book.rules().iter().filter(is_on).collect();
         rules.sort_by_cached_key(|rule| slot(rule.root(), rule.stage()));

@@ -2,7 +2,7 @@
 //!
 //! No integer is made from one: Python computes in f64, and f32 could round to another.
 
-use circlet_engine::{Scalar, Value};
+use circlet_engine::{Op, OpTable, Scalar, Value};
 
 use super::{Builder, Scope};
 use crate::error::Result;
@@ -10,27 +10,9 @@ use crate::schema::{Item, Node, flattened};
 use crate::symbols::Quantity;
 
 /// The ATen operator that does on tensors what a Python function does on floats.
-fn tensor_twin(target: &str) -> Option<&'static str> {
-    Some(match target.rsplit('.').next()? {
-        "add" => "aten.add.Tensor",
-        "sub" => "aten.sub.Tensor",
-        "mul" => "aten.mul.Tensor",
-        "truediv" => "aten.div.Tensor",
-        "pow" => "aten.pow.Tensor_Tensor",
-        "neg" => "aten.neg",
-        "abs" => "aten.abs",
-        "pos" | "sym_float" => "aten.positive",
-        "sym_sqrt" | "_sym_sqrt" => "aten.sqrt",
-        "sym_max" => "aten.maximum",
-        "sym_min" => "aten.minimum",
-        "eq" => "aten.eq.Tensor",
-        "ne" => "aten.ne.Tensor",
-        "lt" => "aten.lt.Tensor",
-        "le" => "aten.le.Tensor",
-        "gt" => "aten.gt.Tensor",
-        "ge" => "aten.ge.Tensor",
-        _ => return None,
-    })
+fn tensor_twin<'a>(target: &str, ops: &'a OpTable) -> Option<&'a Op> {
+    let function = target.rsplit('.').next()?;
+    ops.iter().find(|op| op.attributes.python.iter().any(|name| name == function))
 }
 
 impl<'a> Builder<'a, '_> {
@@ -49,9 +31,9 @@ impl<'a> Builder<'a, '_> {
     ) -> Result<()> {
         let (result, items) = (Item::Name(name), flattened(node.inputs.iter().map(|i| &i.arg)));
         let is_at_hand = |item: &Item| scope.cell(*item).is_some() || self.has_value(scope, *item);
-        let twin = tensor_twin(&node.target).and_then(|twin| self.cx.ops.get(twin));
         let is_wanted = !self.has_value(scope, result) && items.iter().all(is_at_hand);
-        let Some(op) = twin.filter(|_| is_wanted) else { return Ok(()) };
+        let twin = is_wanted.then(|| tensor_twin(&node.target, self.cx.ops));
+        let Some(op) = twin.flatten() else { return Ok(()) };
         let meta = self.cx.meta(scope, result)?;
         if meta.ty().dtype == Scalar::I64 {
             return Ok(());

@@ -180,8 +180,8 @@ impl Builder<'_, '_> {
     fn scatter(&mut self, view: View, changed: Tensor) -> Tensor {
         let base = self.memory.cells[view.parent.0].tensor;
         let (node, ty) = (&self.graph[view.node], self.graph.ty(base).clone());
-        let attribute = node.op().params[view.arg].attribute("view");
-        let inverse = attribute.and_then(|attribute| attribute.keyed("inverse"));
+        let declared = node.op().params[view.arg].attributes.view.as_ref();
+        let inverse = declared.and_then(|declared| declared.inverse.as_deref());
         let Some(inverse) = inverse.and_then(|name| self.cx.ops.get(name)).filter(|_| view.certain)
         else {
             let named = [("base", base.into()), ("view", changed.into())];

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use circlet_engine::declaration::{Attribute, Results};
+use circlet_engine::attribute::{self, Import, Shares};
+use circlet_engine::declaration::{Results, Text};
+use circlet_engine::promotion::Promotion;
 use circlet_engine::{NodeId, Op, Scalar, TensorType, Value};
 
 use super::arguments::Call;
@@ -14,13 +16,6 @@ use super::{Builder, CellId, Meta, Scope};
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::schema::{Argument, Item, Node, flattened};
-
-/// The prefixes of operators that only check or print, and have no results.
-const CHECKS: [&str; 4] =
-    ["aten._assert", "aten.sym_constrain", "aten._linalg_check", "aten._print"];
-
-/// The operators that make a Python number of a tensor.
-const ITEMS: [&str; 2] = ["aten.item", "aten._local_scalar_dense"];
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn nodes(&mut self, scope: &mut Scope<'a>) -> Result<()> {
@@ -35,7 +30,7 @@ impl<'a> Builder<'a, '_> {
         if self.control(scope, target.name, node, &outputs)? {
             return Ok(());
         }
-        if self.without_tensors(scope, target.name, node, &outputs)? {
+        if self.without_tensors(scope, &target, node, &outputs)? {
             return Ok(());
         }
 
@@ -63,7 +58,7 @@ impl<'a> Builder<'a, '_> {
     fn without_tensors(
         &mut self,
         scope: &mut Scope<'a>,
-        target: &str,
+        target: &Target,
         node: &'a Node<'a>,
         outputs: &[Item<'a>],
     ) -> Result<bool> {
@@ -74,9 +69,9 @@ impl<'a> Builder<'a, '_> {
         let is_python = !node.target.starts_with("torch.ops.");
         match (outputs, &node.inputs[..]) {
             ([] | [Item::Literal(Argument::None(_))], _) => {
-                Ok(CHECKS.iter().any(|prefix| target.starts_with(prefix)))
+                Ok(target.import() == Some(Import::Dropped))
             }
-            ([Item::Name(name)], [input]) if ITEMS.contains(&target) => {
+            ([Item::Name(name)], [input]) if target.import() == Some(Import::Item) => {
                 for item in input.arg.items() {
                     let tensor = self.as_tensor(scope, item)?;
                     self.define_number(scope, name, tensor);
@@ -87,7 +82,9 @@ impl<'a> Builder<'a, '_> {
             ([output @ Item::Name(name)], _) if is_python && is_number(output) => {
                 self.compute_float(scope, name, node).map(|()| true)
             }
-            _ => Ok(outputs.iter().all(is_number) && (is_python || target.starts_with("aten."))),
+            _ => {
+                Ok(outputs.iter().all(is_number) && (is_python || target.name.starts_with("aten.")))
+            }
         }
     }
 
@@ -112,20 +109,20 @@ impl<'a> Builder<'a, '_> {
             return Err(format!("it has {} results, but is declared with {expected}", metas.len()));
         }
         let viewed = op.params.iter().enumerate().find_map(|(arg, param)| {
-            let attribute = param.attribute("view")?;
+            let attribute = param.attributes.view.as_ref()?;
             let position = destination.filter(|at| *at == 0).or(call.position(&param.name))?;
             let parents: Vec<CellId> = call.cells_of(position).collect();
             Some((arg, attribute, parents))
         });
         // An operator such as `squeeze_` changes the view, and not what it shows.
         let moves_view = viewed.as_ref().is_some_and(|(_, attribute, _)| {
-            destination == Some(0) && !is_set(op, &args, attribute, "unsure")
+            destination == Some(0) && !is_set(op, &args, &attribute.unsure)
         });
         if let Some(position) = destination.filter(|_| !moves_view) {
             let cell = call.cells_of(position).next().ok_or("it writes to no tensor")?;
             return self.in_place(op, args, cell, metas).map(|()| vec![cell]);
         }
-        if autocast && has_dtype(op, "autocast") {
+        if autocast && op.attributes.dtype.autocast {
             self.autocast(&mut args, metas);
         }
 
@@ -169,13 +166,13 @@ impl<'a> Builder<'a, '_> {
         if !matches!(metas, [meta] if *meta.ty() == ty) {
             return Err("it resizes the tensor that it writes to".into());
         }
-        let operands = || args.iter().filter_map(Value::as_tensor).map(|t| self.graph.ty(t));
-        let scalar = if has_dtype(op, "bool") {
+        let scalar = if op.attributes.dtype.bool {
             Scalar::Bool
-        } else if has_dtype(op, "promoted") {
-            let deciding = operands().filter(|operand| operand.rank() > 0 || ty.rank() == 0);
-            let scalars = deciding.map(|operand| operand.dtype.storage);
-            scalars.fold(ty.dtype.storage, promoted)
+        } else if op.attributes.dtype.promoted {
+            let mut promotion = Promotion::default();
+            let operands = args.iter().filter_map(Value::as_tensor).map(|t| self.graph.ty(t));
+            operands.chain([&ty]).for_each(|operand| promotion.add_tensor(operand));
+            promotion.result().unwrap_or(ty.dtype.storage)
         } else {
             ty.dtype.storage
         };
@@ -208,27 +205,27 @@ fn types_of(metas: &[Rc<Meta>]) -> Arc<[TensorType]> {
     }
 }
 
-/// Whether the operator is declared `#[dtype(how)]`.
-fn has_dtype(op: &Op, how: &str) -> bool {
-    let attribute = op.attribute("dtype");
-    attribute.is_some_and(|attribute| attribute.arguments.iter().any(|(_, text)| text == how))
-}
-
-/// Whether the argument that `#[view(key: NAME)]` names is true.
-fn is_set(op: &Op, args: &[Value], view: &Attribute, key: &str) -> bool {
-    let index = view.keyed(key).and_then(|name| op.param_index(name));
+/// Whether the argument that a `#[view]` names is true.
+fn is_set(op: &Op, args: &[Value], name: &Option<Text>) -> bool {
+    let index = name.as_ref().and_then(|name| op.param_index(name));
     index.is_some_and(|index| args[index] == Value::Bool(true))
 }
 
 /// Whether a result shares memory with the argument that is declared `view`; `None` if unknown.
-fn aliases(op: &Op, args: &[Value], view: &Attribute, from: &Meta, to: &Meta) -> Option<bool> {
-    match view.keyed("when") {
-        _ if is_set(op, args, view, "unless") => Some(false),
-        _ if is_set(op, args, view, "unsure") => None,
+fn aliases(
+    op: &Op,
+    args: &[Value],
+    view: &attribute::View,
+    from: &Meta,
+    to: &Meta,
+) -> Option<bool> {
+    match view.when {
+        _ if is_set(op, args, &view.unless) => Some(false),
+        _ if is_set(op, args, &view.unsure) => None,
         None => Some(true),
         Some(_) if from.ty().dtype != to.ty().dtype => Some(false),
-        Some("same_layout") => same_layout(from.layout.as_ref()?, to.layout.as_ref()?),
-        Some(_) => None,
+        Some(Shares::SameLayout) => same_layout(from.layout.as_ref()?, to.layout.as_ref()?),
+        Some(Shares::Unknown) => None,
     }
 }
 
@@ -237,14 +234,4 @@ fn same_layout(from: &Layout, to: &Layout) -> Option<bool> {
     // Only the strides of dimensions of size 1 changed, which both a view and a copy can do.
     let is_ambiguous = same && from.sizes == to.sizes && from.strides != to.strides;
     (!is_ambiguous).then_some(same)
-}
-
-/// PyTorch's promotion of the type that is written to. It allows no operand of a higher category.
-fn promoted(written: Scalar, operand: Scalar) -> Scalar {
-    match (written, operand) {
-        (Scalar::F16, Scalar::Bf16) | (Scalar::Bf16, Scalar::F16) => Scalar::F32,
-        (Scalar::U8, Scalar::I8) | (Scalar::I8, Scalar::U8) => Scalar::I16,
-        _ if written.is_float() == operand.is_float() && operand.bits() > written.bits() => operand,
-        _ => written,
-    }
 }

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use circlet_engine::attribute::Import;
 use circlet_engine::{Op, OpTable, Value};
 
 use super::Context;
@@ -67,6 +68,10 @@ impl<'a> Target<'a> {
         };
         candidates.sort_by_key(|op| parts(op.name()).2 != overload);
         Target { name, candidates, writes }
+    }
+
+    pub fn import(&self) -> Option<Import> {
+        self.candidates.first()?.attributes.import
     }
 
     pub fn takes(&self, parameter: &str) -> bool {

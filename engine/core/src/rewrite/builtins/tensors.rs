@@ -6,6 +6,7 @@ use circlet_dsl::builtin::Builtin;
 use itertools::Itertools;
 
 use super::{Computed, Trouble, float, int, size};
+use crate::promotion::Promotion;
 use crate::{
     Array, Constant, DType, Graph, Number, Quantization, Scalar, Size, TensorType, Value, bf16, f16,
 };
@@ -188,43 +189,17 @@ fn broadcast_sizes(a: &Size, b: &Size) -> Option<Size> {
     }
 }
 
-/// PyTorch's `result_type`. Tensors with axes outrank those without, which outrank Python numbers,
-/// unless the lower rank has the higher kind: bool, then integer, then float.
 fn promote(args: &[&Value], graph: &Graph) -> Computed<DType> {
-    let mut by_rank = [None::<Scalar>; 3];
+    let mut promotion = Promotion::default();
     for operand in args.iter().flat_map(|arg| arg.items()) {
-        let (rank, scalar) = match operand {
-            Value::None => continue,
-            Value::Bool(_) | Value::Undecided => (2, Scalar::Bool),
-            Value::Int(_) => (2, Scalar::I64),
-            Value::Float(_) => (2, Scalar::F32),
-            Value::DType(dtype) => (0, dtype.storage),
-            tensor => {
-                type_of(tensor, graph).map(|ty| (usize::from(ty.rank() == 0), ty.dtype.storage))?
-            }
-        };
-        by_rank[rank] = Some(by_rank[rank].map_or(scalar, |other| common_type(other, scalar)));
+        match operand {
+            Value::None => {}
+            Value::Bool(_) | Value::Undecided => promotion.add_number(Scalar::Bool),
+            Value::Int(_) => promotion.add_number(Scalar::I64),
+            Value::Float(_) => promotion.add_number(Scalar::F32),
+            Value::DType(dtype) => promotion.add_dtype(dtype.storage),
+            tensor => promotion.add_tensor(type_of(tensor, graph)?),
+        }
     }
-    let outranking =
-        |lower: Scalar, higher: Scalar| if kind(lower) > kind(higher) { lower } else { higher };
-    let result = by_rank.into_iter().rev().flatten().reduce(outranking);
-    result.map(DType::from).ok_or(Trouble::Miss("there is nothing to promote"))
-}
-
-fn kind(scalar: Scalar) -> u8 {
-    u8::from(scalar != Scalar::Bool) + u8::from(scalar.is_float())
-}
-
-fn common_type(a: Scalar, b: Scalar) -> Scalar {
-    if kind(a) != kind(b) || a == b {
-        return if kind(a) > kind(b) { a } else { b };
-    }
-    let holds =
-        |wide: Scalar, narrow: Scalar| match wide.integer_range().zip(narrow.integer_range()) {
-            Some((wide, narrow)) => wide.0 <= narrow.0 && narrow.1 <= wide.1,
-            None => wide == narrow || wide.bits() > narrow.bits(),
-        };
-    let candidates =
-        Scalar::ALL.iter().copied().filter(|c| kind(*c) == kind(a) && holds(*c, a) && holds(*c, b));
-    candidates.min_by_key(|candidate| candidate.bits()).unwrap_or(Scalar::I64)
+    promotion.result().map(DType::from).ok_or(Trouble::Miss("there is nothing to promote"))
 }

@@ -6,9 +6,14 @@ use std::time::Instant;
 
 use circlet_circle::{Error as CircleError, Summary, WriteOptions};
 use circlet_engine::Model;
+use circlet_engine::attribute::FileLimits;
 
-use crate::files::{self, Source};
+use crate::read::source::{self, Source};
 use crate::{Converter, Error};
+
+pub mod output;
+#[cfg(unix)]
+mod sink;
 
 impl Converter {
     pub(crate) fn write_bytes(&self, model: &Model) -> Result<(Vec<u8>, Summary), Error> {
@@ -27,7 +32,7 @@ impl Converter {
         path: &Path,
     ) -> Result<Summary, Error> {
         let start = Instant::now();
-        let written = files::replace(path, |file| {
+        let written = output::replace(path, |file| {
             self.fill(file, model, source).map_err(|error| match error {
                 CircleError::Io(cause) => Error::io(path)(cause),
                 other => self.output_error(other),
@@ -51,13 +56,13 @@ impl Converter {
         let written = circlet_circle::write_to(
             model,
             &options,
-            &crate::sink::FileSink::new(file, source, &self.listener),
+            &sink::FileSink::new(file, source, &self.listener),
         )?;
         #[cfg(not(unix))]
         let written = circlet_circle::write(model, &options, file)?;
         // What passed through from another file may be newer than the schema.
         if crate::tools::undeclared(model).is_empty() {
-            circlet_circle::validate(&files::mapped(file)?)?;
+            circlet_circle::validate(&source::mapped(file)?)?;
         }
         Ok(written)
     }
@@ -66,13 +71,11 @@ impl Converter {
     pub(crate) fn write_options(&self) -> WriteOptions {
         let of_target =
             self.rules().iter().filter(|rule| rule.targets().any(|t| t == self.options.target));
-        let file = of_target.filter_map(|rule| rule.attribute("file"));
-        let setting = |key| file.clone().find_map(|file| file.keyed(key));
+        let file =
+            of_target.fold(FileLimits::default(), |all, rule| all.or(rule.attributes().file));
         WriteOptions {
-            largest_file: setting("largest")
-                .and_then(|bytes| bytes.parse().ok())
-                .unwrap_or(u64::MAX),
-            output_shape_signatures: setting("dynamic_outputs") != Some("false"),
+            largest_file: file.largest.unwrap_or(u64::MAX),
+            output_shape_signatures: file.dynamic_outputs.unwrap_or(true),
             ..WriteOptions::default()
         }
     }

@@ -73,7 +73,7 @@ impl Converter {
                 _ if self.options.disable.iter().any(|off| rule.is_called(off)) => {
                     "--disable switches it off".into()
                 }
-                _ if rule.attribute("opt_in").is_some() => {
+                _ if rule.attributes().opt_in => {
                     format!("it is opt-in; add --enable {name}")
                 }
                 targets => format!("it is only for --target {targets}"),

@@ -8,11 +8,13 @@ use circlet_dsl::{SourceFile, check, read_sources};
 use circlet_engine::rewrite::{Compiled, Context, Rule, RuleSet, Rulebook, Selection, Stop};
 use circlet_engine::{Bytes, Model, NodeId, Op, Tensor};
 
-use crate::explain::Onlooker;
+use crate::api::progress::{Listener, Progress};
 use crate::passes::Passes;
-use crate::pipeline::Pipeline;
-use crate::progress::{Listener, Progress};
-use crate::{Error, Options, Report, Stage, files};
+use crate::read::source;
+use crate::rewrite::explain::Onlooker;
+use crate::rewrite::pipeline::Pipeline;
+use crate::write::output;
+use crate::{Error, Options, Report, Stage};
 
 /// Names a copy of `patterns/` whose rules are interpreted in place of the compiled ones.
 const PATTERNS_VARIABLE: &str = "CIRCLET_PATTERNS";
@@ -123,8 +125,8 @@ impl Converter {
         output: impl AsRef<Path>,
     ) -> Result<Report, Error> {
         let (input, output, start) = (input.as_ref(), output.as_ref(), Instant::now());
-        files::ensure_distinct(input, output)?;
-        let source = files::open(input)?;
+        output::ensure_distinct(input, output)?;
+        let source = source::open(input)?;
         let (mut model, report) = self.import(source.bytes.clone()).map_err(Error::about(input))?;
         let report = self.finish(&mut model, report)?;
         let written = self.write_file(&model, Some(&source), output)?;
@@ -136,7 +138,7 @@ impl Converter {
         &self,
         input: impl AsRef<Path>,
     ) -> Result<(Vec<u8>, Report), Error> {
-        self.convert_bytes(files::map(input.as_ref())?).map_err(Error::about(input.as_ref()))
+        self.convert_bytes(source::map(input.as_ref())?).map_err(Error::about(input.as_ref()))
     }
 
     /// Converts the contents of a `.pt2` file to those of a Circle file.
@@ -156,28 +158,6 @@ impl Converter {
         self.to_bytes(model, Report { operators_in, ..Report::default() }, Instant::now())
     }
 
-    /// Reads a `.pt2` file or a Circle file, and rewrites nothing.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
-        let (path, bytes) = (path.as_ref(), files::map(path.as_ref())?);
-        // Of a file that is neither, the name tells which complaint will help.
-        let is_circle = bytes.get(4..8) == Some(b"CIR0")
-            || (!bytes.starts_with(b"PK") && path.extension().is_some_and(|e| e == "circle"));
-        let model = match is_circle {
-            true => self.read_circle_bytes(bytes),
-            false => self.import(bytes).map(|(model, _)| model),
-        };
-        model.map_err(Error::about(path))
-    }
-
-    /// Reads the contents of a Circle file.
-    pub fn read_circle_bytes(
-        &self,
-        circle: impl AsRef<[u8]> + Send + 'static,
-    ) -> Result<Model, Error> {
-        circlet_circle::read(Bytes::from_owner(circle), self.book.ops())
-            .map_err(|e| Error::Input(e.into()))
-    }
-
     /// Runs the stages up to and including `last`. What no rule lowers stays in the graph.
     pub fn rewrite(&self, model: &mut Model, last: Stage) -> Result<(), Error> {
         self.rewrite_before(model, last, None)
@@ -194,27 +174,6 @@ impl Converter {
         let mut pipeline = Pipeline::new(&rules, &options, &self.passes, &self.listener);
         (pipeline.tolerant, pipeline.onlooker) = (true, onlooker);
         pipeline.run(model)
-    }
-
-    fn import(&self, pt2: Bytes) -> Result<(Model, Report), Error> {
-        let Options { params_as_inputs, constant_inputs, sizes, .. } = self.options.clone();
-        let options = circlet_pt2::Options { params_as_inputs, constant_inputs, sizes };
-        let start = Instant::now();
-        self.listener.tell(Progress::Reading);
-        let imported = circlet_pt2::read(pt2, self.book.ops(), &options)
-            .map_err(|e| Error::Input(e.into()))?;
-        let (operators_in, mut warnings) = (imported.source_operators, imported.warnings);
-        let keys = imported.model.metadata.keys();
-        let states: Vec<_> =
-            keys.filter_map(|key| key.strip_prefix(circlet_pt2::STATE_KEY_PREFIX)).collect();
-        if !states.is_empty() {
-            warnings.push(format!(
-                "the model changes {states:?}, so each is an input and an output; \
-                 start it from the file's metadata, not from zero"
-            ));
-        }
-        tracing::info!("import: {:.1?}, {operators_in} operators", start.elapsed());
-        Ok((imported.model, Report { operators_in, warnings, ..Report::default() }))
     }
 
     /// Runs the stages that a file needs.
@@ -262,11 +221,7 @@ fn sources(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<SourceFile
 }
 
 fn check_circle_declarations(tables: &circlet_dsl::program::Tables) -> Result<(), Error> {
-    for (op, _) in tables
-        .ops
-        .iter()
-        .filter(|(op, _)| op.attribute("circle").or(op.attribute("custom")).is_some())
-    {
+    for (op, _) in tables.ops.iter() {
         let wrong = |why| {
             Error::Rules(format!("the operator `{}` is declared wrongly: {why}", op.name).into())
         };

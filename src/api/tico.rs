@@ -7,7 +7,8 @@ use itertools::Itertools;
 use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, Yaml, YamlLoader};
 
-use crate::{Converter, Error, Stage, files};
+use crate::read::source;
+use crate::{Converter, Error, Stage};
 
 const VERSION: &str = "1.0";
 const LONGEST_FILE: usize = 32 << 10;
@@ -48,7 +49,7 @@ impl TicoConfig {
     /// Reads the YAML file that `pt2-to-circle -c` takes.
     pub fn load(path: impl AsRef<Path>) -> Result<TicoConfig, Error> {
         let path = path.as_ref();
-        let bytes = files::map(path)?;
+        let bytes = source::map(path)?;
         let text =
             str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text; save it as that".into());
         // Text that was copied from a web page has no-break spaces.
@@ -119,9 +120,10 @@ impl Converter {
                 (Effect::Enables(rule), true) => self.options.enable.push(rule.into()),
                 (Effect::Keeps(rule), false) => self.options.disable.push(rule.into()),
                 (Effect::KeepsStages(stages), false) => {
-                    let rules = self.rules().iter().filter(|rule| {
-                        stages.contains(&rule.stage()) && rule.attribute("opt_in").is_none()
-                    });
+                    let rules = self
+                        .rules()
+                        .iter()
+                        .filter(|rule| stages.contains(&rule.stage()) && !rule.attributes().opt_in);
                     let names = rules.map(|rule| rule.family().to_owned()).dedup().collect_vec();
                     self.options.disable.extend(names);
                 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use circlet_engine::rewrite::{Firings, Moves, RewriteError, Rewriter, Rule, RuleSet};
 use circlet_engine::{Graph, Model, Node, Op, Origin, Scalar, Value};
 
-use crate::explain::Onlooker;
-use crate::log::{StageLog, diff_logger};
+use crate::api::progress::{Listener, Progress};
 use crate::passes::Passes;
-use crate::progress::{Listener, Progress};
-use crate::unsupported::place_of;
-use crate::{Error, Options, Stage, Unsupported, ports, precision, state};
+use crate::rewrite::explain::Onlooker;
+use crate::rewrite::log::{StageLog, diff_logger};
+use crate::rewrite::unsupported::place_of;
+use crate::rewrite::{ports, precision, state};
+use crate::{Error, Options, Stage, Unsupported};
 
 pub struct Pipeline<'a> {
     rules: &'a RuleSet<'a>,
@@ -97,7 +98,7 @@ impl<'a> Pipeline<'a> {
             onlooker,
             sources,
             unsupported,
-            warning_rules: rules.iter().filter(|rule| rule.attribute("warn").is_some()).collect(),
+            warning_rules: rules.iter().filter(|rule| rule.attributes().warn.is_some()).collect(),
             warnings,
         }
     }
@@ -190,8 +191,7 @@ impl<'a> Pipeline<'a> {
             warning_rules.filter(|rule| firings.count_of(rule) > 0).map(|rule| (None, rule));
         let flagged = rewriter.flagged(stage).into_iter().map(|(node, rule)| (Some(node), rule));
         for (node, rule) in fired.chain(flagged) {
-            let text =
-                rule.attribute("warn").and_then(|warn| warn.positional(0)).unwrap_or_default();
+            let text = rule.attributes().warn.as_deref().unwrap_or_default();
             if !self.warnings.iter().any(|known| known.starts_with(text)) {
                 let place = node.and_then(|node| place_of(rewriter.graph()[node].origin()?));
                 self.warnings
@@ -210,8 +210,7 @@ impl<'a> Pipeline<'a> {
         let mut sources = None;
         for graph in &model.graphs {
             for node in graph.live_nodes().map(|node| &graph[node]) {
-                let is_left =
-                    stage >= Stage::Legalize && node.op().attribute("primitive").is_some();
+                let is_left = stage >= Stage::Legalize && node.op().attributes.primitive;
                 if let Some(why) = marked_unsupported(node) {
                     let source = sources.get_or_insert_with(|| self.sources_by_origin());
                     let op = node.origin().and_then(|origin| source.get(&Arc::as_ptr(origin)));

@@ -9,8 +9,8 @@ use circlet_circle::Sink;
 use circlet_engine::Bytes;
 use rustix::io::Errno;
 
-use crate::files::Source;
-use crate::progress::{Listener, Progress};
+use crate::api::progress::{Listener, Progress};
+use crate::read::source::Source;
 
 /// A file takes one write at a time, so more threads than this only wait and hold memory.
 const MOST_THREADS: usize = 4;

@@ -3,7 +3,8 @@
 use circlet_engine::{Array, Model, Number, Port};
 use circlet_pt2::{STATE_KEY_PREFIX, STATE_NAMES_KEY};
 
-use crate::{Arrays, Error, ports};
+use crate::rewrite::ports;
+use crate::{Arrays, Error};
 
 fn key(name: &str) -> String {
     format!("{STATE_KEY_PREFIX}{name}")

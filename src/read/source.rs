@@ -1,7 +1,7 @@
-//! Mapping the input, and replacing the output only once the new one is whole.
+//! Mapping an input file.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 #[cfg(unix)]
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
@@ -89,42 +89,4 @@ pub fn mapped(file: &File) -> io::Result<Mmap> {
     // SAFETY: the map is only read, as bytes. Circlet does not write to a file while it is mapped,
     // and the docs tell users not to change the input during a conversion.
     unsafe { Mmap::map(file) }
-}
-
-pub fn ensure_distinct(input: &Path, output: &Path) -> Result<(), Error> {
-    match (input.canonicalize(), output.canonicalize()) {
-        (Ok(a), Ok(b)) if a == b => {
-            Err(Error::Options(format!("{} is an input; name another output", output.display())))
-        }
-        _ => Ok(()),
-    }
-}
-
-pub fn save(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    replace(path, |file| file.write_all(contents).map_err(Error::io(path)))
-}
-
-/// Lets `write` fill a file beside `path`, which then takes its place. A device or pipe is written
-/// to directly.
-pub fn replace<T>(
-    path: &Path,
-    write: impl FnOnce(&mut File) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let failed = Error::io(path);
-    let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return write(&mut File::create(path).map_err(&failed)?);
-    }
-    // Through a link, the file that it points to is what gets replaced.
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = real.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    let create = |path: &Path| File::create_new(path);
-    let mut draft = builder.prefix(".circlet-").make_in(folder, create).map_err(&failed)?;
-    let result = write(draft.as_file_mut())?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions()).map_err(&failed)?;
-    }
-    draft.persist(&real).map_err(|refused| failed(refused.error))?;
-    Ok(result)
 }

@@ -2,7 +2,7 @@
 
 use circlet_engine::{Model, Op, Retype, Scalar};
 
-use crate::unsupported::printable;
+use crate::rewrite::unsupported::printable;
 
 /// Retypes every value of the types `from`. Returns what the user should be told.
 pub fn compute_in_f32(

@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read, Seek, Write};
 
-use circlet_engine::dsl::failed_download;
+use circlet_download::failed_download;
 use circlet_engine::{Array, Bytes, Scalar};
 use npyz::{DType, NpyHeader, Order, WriterBuilder};
 use zip::write::SimpleFileOptions;

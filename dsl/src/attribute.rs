@@ -1,0 +1,155 @@
+//! What the `#[…]` before an item or a parameter says. `docs/language.md` explains each.
+
+use crate::declaration::{Scalar, Table, Text};
+
+/// Of a rule, with what it inherits from the families and the stage around it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RuleAttributes {
+    /// Empty if the rule serves every target.
+    pub targets: Table<Text>,
+    pub group: Option<Text>,
+    pub file: FileLimits,
+    pub opt_in: bool,
+    pub optional: bool,
+    pub warn: Option<Text>,
+    pub retypes: bool,
+    pub changes_results: bool,
+    pub within_steps: Option<f64>,
+}
+
+/// What a target can load. `None` leaves a limit as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FileLimits {
+    /// In bytes.
+    pub largest: Option<u64>,
+    /// Whether outputs may mark their run-time sizes.
+    pub dynamic_outputs: Option<bool>,
+}
+
+impl FileLimits {
+    pub fn or(self, other: FileLimits) -> FileLimits {
+        FileLimits {
+            largest: self.largest.or(other.largest),
+            dynamic_outputs: self.dynamic_outputs.or(other.dynamic_outputs),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OpAttributes {
+    pub circle: Option<Opcode>,
+    /// The code of a custom operator.
+    pub custom: Option<Text>,
+    pub primitive: bool,
+    pub commutative: bool,
+    pub no_fold: bool,
+    pub stands_in: bool,
+    pub elementwise: bool,
+    pub moves: bool,
+    pub rowwise: bool,
+    pub dtype: Computes,
+    pub import: Option<Import>,
+    /// The Python functions that do on floats what this does on tensors.
+    pub python: Table<Text>,
+}
+
+/// A built-in operator of Circle, and its options table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Opcode {
+    pub name: Text,
+    pub table: Option<Text>,
+}
+
+/// What the reader must know of the type that an operator computes in.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Computes {
+    pub promoted: bool,
+    pub bool: bool,
+    pub autocast: bool,
+}
+
+/// What the reader makes of an operator that gives no tensor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Import {
+    /// It only checks or prints.
+    Dropped,
+    /// It makes a Python number of a tensor's one element.
+    Item,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ParamAttributes {
+    pub operand: Option<Scalar>,
+    pub field: Option<Text>,
+    pub result: bool,
+    pub ignore: bool,
+    pub axis: Option<AxisOf>,
+    pub view: Option<View>,
+}
+
+impl ParamAttributes {
+    pub const NONE: ParamAttributes = ParamAttributes {
+        operand: None,
+        field: None,
+        result: false,
+        ignore: false,
+        axis: None,
+        view: None,
+    };
+}
+
+/// The tensor whose axes a parameter names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AxisOf {
+    FirstOperand,
+    Result,
+}
+
+/// The result shares memory with this argument.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct View {
+    /// The operator that writes a changed view back.
+    pub inverse: Option<Text>,
+    pub when: Option<Shares>,
+    /// A `bool` parameter that makes the result a copy.
+    pub unless: Option<Text>,
+    /// A `bool` parameter that leaves it unknown.
+    pub unsure: Option<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shares {
+    /// If the recorded layouts show that no copy was needed.
+    SameLayout,
+    /// The file does not tell.
+    Unknown,
+}
+
+/// What a pattern can ask of an operator without naming it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trait {
+    Any,
+    Elementwise,
+    Moves,
+    Rowwise,
+    /// It has an `#[axis]` parameter.
+    Axial,
+}
+
+impl Trait {
+    pub const NAMED: [(&str, Trait); 5] = [
+        ("any", Trait::Any),
+        ("elementwise", Trait::Elementwise),
+        ("moves", Trait::Moves),
+        ("rowwise", Trait::Rowwise),
+        ("axial", Trait::Axial),
+    ];
+
+    pub fn named(name: &str) -> Option<Trait> {
+        Trait::NAMED.iter().find(|(known, _)| *known == name).map(|(_, found)| *found)
+    }
+
+    pub fn name(self) -> &'static str {
+        Trait::NAMED[self as usize].0
+    }
+}

@@ -1,0 +1,10 @@
+//! What a program that uses the library holds and is told.
+
+pub mod converter;
+pub mod error;
+pub mod graph;
+pub mod options;
+pub mod passes;
+pub mod progress;
+pub mod report;
+pub mod tico;

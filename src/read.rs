@@ -1,0 +1,55 @@
+//! From a `.pt2` or Circle file to a model.
+
+use std::path::Path;
+use std::time::Instant;
+
+use circlet_engine::{Bytes, Model};
+
+use crate::{Converter, Error, Options, Progress, Report};
+
+pub mod source;
+
+impl Converter {
+    /// Reads a `.pt2` file or a Circle file, and rewrites nothing.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
+        let (path, bytes) = (path.as_ref(), source::map(path.as_ref())?);
+        // Of a file that is neither, the name tells which complaint will help.
+        let is_circle = bytes.get(4..8) == Some(b"CIR0")
+            || (!bytes.starts_with(b"PK") && path.extension().is_some_and(|e| e == "circle"));
+        let model = match is_circle {
+            true => self.read_circle_bytes(bytes),
+            false => self.import(bytes).map(|(model, _)| model),
+        };
+        model.map_err(Error::about(path))
+    }
+
+    /// Reads the contents of a Circle file.
+    pub fn read_circle_bytes(
+        &self,
+        circle: impl AsRef<[u8]> + Send + 'static,
+    ) -> Result<Model, Error> {
+        circlet_circle::read(Bytes::from_owner(circle), self.book.ops())
+            .map_err(|e| Error::Input(e.into()))
+    }
+
+    pub(crate) fn import(&self, pt2: Bytes) -> Result<(Model, Report), Error> {
+        let Options { params_as_inputs, constant_inputs, sizes, .. } = self.options.clone();
+        let options = circlet_pt2::Options { params_as_inputs, constant_inputs, sizes };
+        let start = Instant::now();
+        self.listener.tell(Progress::Reading);
+        let imported = circlet_pt2::read(pt2, self.book.ops(), &options)
+            .map_err(|e| Error::Input(e.into()))?;
+        let (operators_in, mut warnings) = (imported.source_operators, imported.warnings);
+        let keys = imported.model.metadata.keys();
+        let states: Vec<_> =
+            keys.filter_map(|key| key.strip_prefix(circlet_pt2::STATE_KEY_PREFIX)).collect();
+        if !states.is_empty() {
+            warnings.push(format!(
+                "the model changes {states:?}, so each is an input and an output; \
+                 start it from the file's metadata, not from zero"
+            ));
+        }
+        tracing::info!("import: {:.1?}, {operators_in} operators", start.elapsed());
+        Ok((imported.model, Report { operators_in, warnings, ..Report::default() }))
+    }
+}
