@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use circlet_engine::{Bytes, Model};
 
+use self::source::Source;
 use crate::{Converter, Error, Options, Progress, Report};
 
 pub mod source;
@@ -12,13 +13,14 @@ pub mod source;
 impl Converter {
     /// Reads a `.pt2` file or a Circle file, and rewrites nothing.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
-        let (path, bytes) = (path.as_ref(), source::map(path.as_ref())?);
+        let (path, source) = (path.as_ref(), source::open(path.as_ref())?);
+        let bytes = &source.bytes;
         // Of a file that is neither, the name tells which complaint will help.
         let is_circle = bytes.get(4..8) == Some(b"CIR0")
             || (!bytes.starts_with(b"PK") && path.extension().is_some_and(|e| e == "circle"));
         let model = match is_circle {
-            true => self.read_circle_bytes(bytes),
-            false => self.import(bytes).map(|(model, _)| model),
+            true => self.read_circle_bytes(source.bytes),
+            false => self.import(source).map(|(model, _)| model),
         };
         model.map_err(Error::about(path))
     }
@@ -32,12 +34,13 @@ impl Converter {
             .map_err(|e| Error::Input(e.into()))
     }
 
-    pub(crate) fn import(&self, pt2: Bytes) -> Result<(Model, Report), Error> {
+    pub(crate) fn import(&self, pt2: Source) -> Result<(Model, Report), Error> {
         let Options { params_as_inputs, constant_inputs, sizes, .. } = self.options.clone();
         let options = circlet_pt2::Options { params_as_inputs, constant_inputs, sizes };
         let start = Instant::now();
         self.listener.tell(Progress::Reading);
-        let imported = circlet_pt2::read(pt2, self.book.ops(), &options)
+        let (bytes, release) = (pt2.bytes.clone(), move |part: &[u8]| pt2.release(part));
+        let imported = circlet_pt2::read_mapped(bytes, release, self.book.ops(), &options)
             .map_err(|e| Error::Input(e.into()))?;
         let (operators_in, mut warnings) = (imported.source_operators, imported.warnings);
         let keys = imported.model.metadata.keys();

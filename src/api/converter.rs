@@ -127,7 +127,7 @@ impl Converter {
         let (input, output, start) = (input.as_ref(), output.as_ref(), Instant::now());
         output::ensure_distinct(input, output)?;
         let source = source::open(input)?;
-        let (mut model, report) = self.import(source.bytes.clone()).map_err(Error::about(input))?;
+        let (mut model, report) = self.import(source.clone()).map_err(Error::about(input))?;
         let report = self.finish(&mut model, report)?;
         let written = self.write_file(&model, Some(&source), output)?;
         Ok(report.completed(written, start))
@@ -138,7 +138,10 @@ impl Converter {
         &self,
         input: impl AsRef<Path>,
     ) -> Result<(Vec<u8>, Report), Error> {
-        self.convert_bytes(source::map(input.as_ref())?).map_err(Error::about(input.as_ref()))
+        let (start, source) = (Instant::now(), source::open(input.as_ref())?);
+        let converted =
+            self.import(source).and_then(|(model, report)| self.to_bytes(model, report, start));
+        converted.map_err(Error::about(input.as_ref()))
     }
 
     /// Converts the contents of a `.pt2` file to those of a Circle file.
@@ -147,7 +150,7 @@ impl Converter {
         pt2: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<(Vec<u8>, Report), Error> {
         let start = Instant::now();
-        let (model, report) = self.import(Bytes::from_owner(pt2))?;
+        let (model, report) = self.import(Bytes::from_owner(pt2).into())?;
         self.to_bytes(model, report, start)
     }
 

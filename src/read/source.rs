@@ -15,10 +15,17 @@ use crate::Error;
 /// A pipe is read into memory, up to this many bytes.
 const LONGEST_STREAM: u64 = 4 << 30;
 
+#[derive(Clone)]
 pub struct Source {
     pub bytes: Bytes,
-    /// What `bytes` is a view of, unless it came through a pipe.
+    /// What `bytes` is a view of, unless it came through a pipe or from the caller.
     map: Option<Arc<Mmap>>,
+}
+
+impl From<Bytes> for Source {
+    fn from(bytes: Bytes) -> Source {
+        Source { bytes, map: None }
+    }
 }
 
 struct Shared(Arc<Mmap>);
@@ -46,7 +53,7 @@ impl Source {
         }
     }
 
-    /// Lets go of the pages of `part`, so that the memory in use does not grow with the weights.
+    /// Lets go of the pages of `part`, so that the memory in use does not grow with the file.
     pub fn release(&self, part: &[u8]) {
         if let Some((map, start)) = self.place_of(part) {
             let advice = memmap2::UncheckedAdvice::DontNeed;
@@ -55,6 +62,11 @@ impl Source {
             unsafe { map.unchecked_advise_range(advice, start, part.len()) }.ok();
         }
     }
+}
+
+#[cfg(not(unix))]
+impl Source {
+    pub fn release(&self, _part: &[u8]) {}
 }
 
 pub fn open(path: &Path) -> Result<Source, Error> {
@@ -76,7 +88,7 @@ pub fn open(path: &Path) -> Result<Source, Error> {
         if file.take(LONGEST_STREAM + 1).read_to_end(&mut bytes)? as u64 > LONGEST_STREAM {
             return Err(io::Error::other("a pipe may hold at most 4 GiB; save it to a file first"));
         }
-        Ok(Source { bytes: bytes.into(), map: None })
+        Ok(Bytes::from(bytes).into())
     };
     read().map_err(Error::io(path))
 }

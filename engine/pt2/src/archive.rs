@@ -123,6 +123,15 @@ impl Archive {
         Ok(Some(self.unpacked.entry(index).or_insert(data).clone()))
     }
 
+    /// As [`Archive::member`], for one that is read once: what was unpacked goes with the result.
+    pub fn take(&mut self, name: &str) -> Result<Option<Bytes>> {
+        let bytes = self.member(name)?;
+        if let Some(index) = self.members.get(name) {
+            self.unpacked.remove(index);
+        }
+        Ok(bytes)
+    }
+
     /// Refuses an archive whose `byteorder` member says that its numbers are big-endian.
     pub fn check_byte_order(&mut self) -> Result<()> {
         match self.member("byteorder")? {

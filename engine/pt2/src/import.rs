@@ -7,7 +7,6 @@ use circlet_engine::{DType, Graph, NodeId, Op, OpTable, Origin, Tensor, TensorTy
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
-use crate::origin::Origins;
 use crate::schema::{self, Item};
 use crate::symbols::Symbols;
 
@@ -32,7 +31,6 @@ use target::Target;
 struct Context<'a> {
     ops: &'a OpTable,
     symbols: Symbols<'a>,
-    origins: Origins<'a>,
     /// By raw JSON.
     metas: FxHashMap<&'a str, Rc<Meta>>,
     targets: FxHashMap<&'a str, Rc<Target<'a>>>,
@@ -42,8 +40,8 @@ struct Context<'a> {
 
 impl<'a> Context<'a> {
     fn new(ops: &'a OpTable, symbols: Symbols<'a>) -> Context<'a> {
-        let (origins, metas, targets, graphs, source_operators) = Default::default();
-        Context { ops, symbols, origins, metas, targets, graphs, source_operators }
+        let (metas, targets, graphs, source_operators) = Default::default();
+        Context { ops, symbols, metas, targets, graphs, source_operators }
     }
 }
 
@@ -62,15 +60,15 @@ struct Builder<'a, 'c> {
 
 /// The names of one source graph. A region that is inlined has a scope, but no builder.
 struct Scope<'a> {
-    source: &'a schema::Graph<'a>,
+    source: &'a schema::Graph,
     cells: FxHashMap<&'a str, CellId>,
     autocast: bool,
 }
 
 impl<'a> Scope<'a> {
-    fn new(source: &'a schema::Graph<'a>, autocast: bool) -> Scope<'a> {
+    fn new(source: &'a schema::Graph, autocast: bool) -> Scope<'a> {
         let mut cells = FxHashMap::default();
-        cells.reserve(source.tensor_values.len());
+        cells.reserve(source.tensor_values.count());
         Scope { source, cells, autocast }
     }
 
@@ -80,7 +78,7 @@ impl<'a> Scope<'a> {
     }
 
     fn is_tensor(&self, item: Item) -> bool {
-        matches!(item, Item::Name(name) if self.source.tensor_values.contains_key(name))
+        matches!(item, Item::Name(name) if self.source.tensor_values.contains(name))
     }
 }
 

@@ -9,11 +9,14 @@ mod import;
 mod layout;
 mod origin;
 mod package;
+mod pages;
 mod pickle;
 mod schema;
 mod spill;
 mod symbols;
 mod weights;
+
+use std::rc::Rc;
 
 use circlet_engine::{Bytes, Model, OpTable};
 
@@ -47,6 +50,18 @@ pub struct Imported {
 
 /// Reads a whole file. Weights stay views of `bytes`, unless the archive was compressed.
 pub fn read(bytes: Bytes, ops: &OpTable, options: &Options) -> Result<Imported, Error> {
-    let (json, mut weights) = package::open(bytes)?;
-    import::program(&schema::parse(&json)?, &mut weights, ops, options)
+    read_mapped(bytes, |_| {}, ops, options)
+}
+
+/// As [`read`], for a mapped file. `release` is told of the parts that need not stay in memory. It
+/// must change no byte, and must pass over a part that does not lie in the map.
+pub fn read_mapped(
+    bytes: Bytes,
+    release: impl Fn(&[u8]) + 'static,
+    ops: &OpTable,
+    options: &Options,
+) -> Result<Imported, Error> {
+    let release: pages::Release = Rc::new(release);
+    let (json, mut weights) = package::open(bytes, &release)?;
+    import::program(&schema::parse(json, &release)?, &mut weights, ops, options)
 }

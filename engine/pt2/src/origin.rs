@@ -8,27 +8,70 @@ use serde_json::value::RawValue;
 
 use crate::schema::Metadata;
 
-/// Parses each distinct stack once. The keys are raw JSON.
-#[derive(Default)]
-pub struct Origins<'a> {
-    modules: FxHashMap<&'a str, Arc<str>>,
-    calls: FxHashMap<&'a str, (Arc<str>, Arc<str>)>,
+/// A node's places in [`Sites`].
+#[derive(Clone, Copy)]
+pub struct Site {
+    module: u32,
+    call: u32,
 }
 
-impl<'a> Origins<'a> {
-    pub fn of(&mut self, name: &str, metadata: &Metadata<'a>) -> Arc<Origin> {
-        let text = |json| serde_json::from_str::<String>(json).unwrap_or_default();
-        let modules = metadata.nn_module_stack.map_or("", RawValue::get);
-        let module = self
-            .modules
-            .entry(modules)
-            .or_insert_with(|| innermost_module(&text(modules)).unwrap_or_default().into());
-        let trace = metadata.stack_trace.map_or("", RawValue::get);
-        let call = self.calls.entry(trace).or_insert_with(|| users_call(&text(trace)));
+/// The little that is kept of the stacks of a graph's nodes.
+#[derive(Default)]
+pub struct Sites {
+    modules: Vec<Arc<str>>,
+    /// The location and the code of each.
+    calls: Vec<(Arc<str>, Arc<str>)>,
+}
+
+impl Sites {
+    pub fn origin(&self, name: &str, site: Site) -> Arc<Origin> {
         let mut origin = Origin::named(name);
-        (origin.module, (origin.location, origin.code)) = (module.clone(), call.clone());
+        origin.module = self.modules[site.module as usize].clone();
+        (origin.location, origin.code) = self.calls[site.call as usize].clone();
         Arc::new(origin)
     }
+}
+
+/// Tells by their raw JSON which stacks it has parsed before.
+#[derive(Default)]
+pub struct SiteParser<'a> {
+    sites: Sites,
+    /// A module's nodes come one after another, and a large model has many modules.
+    last_modules: Option<&'a str>,
+    /// The layers of a model share their traces.
+    traces: FxHashMap<Box<str>, u32>,
+}
+
+impl<'a> SiteParser<'a> {
+    pub fn parse(&mut self, metadata: &Metadata<'a>) -> Site {
+        let module = self.module(metadata.nn_module_stack.map_or("", RawValue::get));
+        Site { module, call: self.call(metadata.stack_trace.map_or("", RawValue::get)) }
+    }
+
+    pub fn finish(self) -> Sites {
+        self.sites
+    }
+
+    fn module(&mut self, stack: &'a str) -> u32 {
+        if self.last_modules.replace(stack) != Some(stack) {
+            self.sites.modules.push(innermost_module(&unquoted(stack)).unwrap_or_default().into());
+        }
+        self.sites.modules.len() as u32 - 1
+    }
+
+    fn call(&mut self, trace: &str) -> u32 {
+        self.traces.get(trace).copied().unwrap_or_else(|| {
+            let index = self.sites.calls.len() as u32;
+            self.sites.calls.push(users_call(&unquoted(trace)));
+            self.traces.insert(trace.into(), index);
+            index
+        })
+    }
+}
+
+/// Empty unless `json` is a string.
+fn unquoted(json: &str) -> String {
+    serde_json::from_str(json).unwrap_or_default()
 }
 
 /// The stack is `key,path,class;key,path,class;…`.

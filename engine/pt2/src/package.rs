@@ -5,13 +5,14 @@ use circlet_engine::Bytes;
 use crate::archive::Archive;
 use crate::error::{Error, Result};
 use crate::foreign;
+use crate::pages::{Pass, Release};
 use crate::weights::Weights;
 
 /// Where torch 2.6 and 2.7 keep the program.
 const FLAT_PROGRAM: &str = "serialized_exported_program.json";
 
 /// The program's JSON, and its weights.
-pub fn open(bytes: Bytes) -> Result<(Bytes, Weights)> {
+pub fn open(bytes: Bytes, release: &Release) -> Result<(Bytes, Weights)> {
     if !bytes.starts_with(b"PK") {
         return Err(foreign::plain_file(&bytes));
     }
@@ -21,14 +22,14 @@ pub fn open(bytes: Bytes) -> Result<(Bytes, Weights)> {
     }
     archive.check_byte_order()?;
 
-    if let Some(json) = archive.member(FLAT_PROGRAM)? {
+    if let Some(json) = archive.take(FLAT_PROGRAM)? {
         let mut weights = Weights::new(archive);
         weights.add_pickle("serialized_state_dict.pt")?;
         weights.add_pickle("serialized_constants.pt")?;
-        return Ok((with_quoted_non_finite(&json), weights));
+        return Ok((with_quoted_non_finite(json, release), weights));
     }
     let name = program_name(&archive)?;
-    let json = archive.member(&format!("models/{name}.json"))?.unwrap_or_default();
+    let json = archive.take(&format!("models/{name}.json"))?.unwrap_or_default();
     let mut weights = Weights::new(archive);
     for kind in ["weights", "constants"] {
         weights.add_pickle(&format!("data/{kind}/{name}.pt"))?;
@@ -49,17 +50,38 @@ fn program_name(archive: &Archive) -> Result<String> {
 }
 
 /// Torch 2.6 writes bare `Infinity` and `NaN`, which are not JSON. Later versions quote them.
-fn with_quoted_non_finite(json: &[u8]) -> Bytes {
-    let mut quoted = Vec::with_capacity(json.len());
-    let (mut rest, mut in_string) = (json, false);
-    while let [first, ..] = rest {
-        let mut words = ["Infinity", "-Infinity", "NaN"].into_iter();
-        let word = words.find(|word| !in_string && rest.starts_with(word.as_bytes()));
-        let length = word.map_or(if *first == b'\\' { rest.len().min(2) } else { 1 }, str::len);
-        let quote = word.map(|_| b'"');
-        quoted.extend(quote.iter().chain(&rest[..length]).chain(&quote));
-        in_string ^= *first == b'"';
-        rest = &rest[length..];
+fn with_quoted_non_finite(json: Bytes, release: &Release) -> Bytes {
+    const WORDS: [&[u8]; 3] = [b"Infinity", b"-Infinity", b"NaN"];
+    let mut pass = Pass::new(&json, release);
+    let (mut quotes, mut at, mut in_string) = (Vec::new(), 0, false);
+    while let Some(byte) = json.get(at) {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => at += 1,
+            b'I' | b'-' | b'N' if !in_string => {
+                if let Some(word) = WORDS.iter().find(|word| json[at..].starts_with(word)) {
+                    quotes.extend([at, at + word.len()]);
+                    at += word.len() - 1;
+                }
+            }
+            _ => {}
+        }
+        pass.reach(at);
+        at += 1;
+    }
+    if quotes.is_empty() { json } else { with_quotes_at(&quotes, &json, release) }
+}
+
+fn with_quotes_at(offsets: &[usize], json: &Bytes, release: &Release) -> Bytes {
+    let mut pass = Pass::new(json, release);
+    let mut quoted = Vec::with_capacity(json.len() + offsets.len());
+    let mut offsets = offsets.iter().peekable();
+    for at in 0..=json.len() {
+        while offsets.next_if_eq(&&at).is_some() {
+            quoted.push(b'"');
+        }
+        quoted.extend(json.get(at));
+        pass.reach(at);
     }
     quoted.into()
 }

@@ -1,37 +1,46 @@
-//! The parts of a program's JSON that we need. Text is borrowed, and what repeats from node to
-//! node is left raw, to be parsed once for each distinct value.
+//! The parts of a program's JSON that we need. Nothing parsed borrows from the JSON, so that it need
+//! not stay in memory, and what repeats from node to node is kept once.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ops::Deref;
+use std::hash::{Hash, Hasher};
 
-use circlet_engine::Scalar;
+use circlet_engine::{Bytes, Scalar};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
+use crate::pages::{self, Pass, Release};
+
+mod distinct;
+mod nodes;
+mod tensor_values;
+
+use distinct::Distinct;
+use nodes::Nodes;
+pub use nodes::{Input, Node};
+use tensor_values::TensorValues;
 
 /// The newest schema that this was tried on. Only a new major version changes what a field means.
 const KNOWN: Version = Version { major: 8, minor: 20 };
 
 pub const STRIDED: u32 = 7;
 
-pub fn parse(json: &[u8]) -> Result<Program<'_>> {
+pub fn parse(json: Bytes, release: &Release) -> Result<Program> {
     #[derive(Deserialize)]
     struct Versioned {
         schema_version: Version,
     }
     let refused = |Version { major, minor }, detail| Error::Version { major, minor, detail };
     let damaged = |why| Error::Damaged(format!("cannot read the program's JSON: {why}"));
-    let json = str::from_utf8(json).map_err(|error| damaged(error.to_string()))?;
-    let error = match serde_json::from_str::<Program>(json) {
+    let text = pages::as_utf8(&json, release).map_err(|error| damaged(error.to_string()))?;
+    let error = match Pass::new(&json, release).follow(|| serde_json::from_str::<Program>(text)) {
         Ok(program) if program.schema_version.major == KNOWN.major => return Ok(program),
         Ok(program) => return Err(refused(program.schema_version, String::new())),
         Err(error) => error.to_string().replace(char::is_control, " "),
     };
-    Err(match serde_json::from_str(json) {
+    Err(match serde_json::from_str(text) {
         _ if error.starts_with("recursion limit") => Error::Limit(
             "the program is nested too deeply; at most 16 regions may lie one in another".into(),
         ),
@@ -64,24 +73,6 @@ pub fn scalar(dtype: u32) -> Result<Scalar, &'static str> {
     })
 }
 
-/// A string that is copied only if it has escapes.
-#[derive(Deserialize, PartialEq, Eq, Hash)]
-#[serde(transparent)]
-pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl Deref for Text<'_> {
-    type Target = str;
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl std::borrow::Borrow<str> for Text<'_> {
-    fn borrow(&self) -> &str {
-        self
-    }
-}
-
 #[derive(Deserialize)]
 pub struct Version {
     major: u32,
@@ -89,10 +80,9 @@ pub struct Version {
 }
 
 #[derive(Deserialize)]
-pub struct Program<'a> {
+pub struct Program {
     schema_version: Version,
-    #[serde(borrow)]
-    pub graph_module: Module<'a>,
+    pub graph_module: Module,
     pub range_constraints: FxHashMap<String, Range>,
     pub guards_code: Option<Vec<String>>,
 }
@@ -104,9 +94,8 @@ pub struct Range {
 }
 
 #[derive(Deserialize)]
-pub struct Module<'a> {
-    #[serde(borrow)]
-    pub graph: Graph<'a>,
+pub struct Module {
+    pub graph: Graph,
     pub signature: Signature,
     #[serde(default)]
     pub module_call_graph: Vec<ModuleCall>,
@@ -172,29 +161,32 @@ pub enum OutputSpec {
 }
 
 #[derive(Deserialize)]
-pub struct Graph<'a> {
-    #[serde(borrow)]
-    pub inputs: Vec<Argument<'a>>,
-    pub outputs: Vec<Argument<'a>>,
-    pub nodes: Vec<Node<'a>>,
-    /// Each is a [`TensorMeta`].
-    pub tensor_values: FxHashMap<Text<'a>, &'a RawValue>,
+pub struct Graph {
+    pub inputs: Vec<Argument>,
+    pub outputs: Vec<Argument>,
+    pub nodes: Nodes,
+    pub tensor_values: TensorValues,
     #[serde(default)]
-    pub sym_int_values: FxHashMap<Text<'a>, SymValue<'a>>,
+    pub sym_int_values: FxHashMap<Box<str>, SymValue>,
     #[serde(default)]
-    pub sym_bool_values: FxHashMap<Text<'a>, SymValue<'a>>,
+    pub sym_bool_values: FxHashMap<Box<str>, SymValue>,
     #[serde(default)]
-    pub sym_float_values: FxHashMap<Text<'a>, SymValue<'a>>,
+    pub sym_float_values: FxHashMap<Box<str>, SymValue>,
 }
 
-#[derive(Deserialize)]
-pub struct Node<'a> {
-    #[serde(borrow)]
-    pub target: Text<'a>,
-    pub inputs: Box<[Input<'a>]>,
-    pub outputs: Box<[Argument<'a>]>,
-    #[serde(default)]
-    pub metadata: Metadata<'a>,
+/// A graph equals only itself, so that arguments can be compared without looking into regions.
+impl PartialEq for Graph {
+    fn eq(&self, other: &Graph) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Graph {}
+
+impl Hash for Graph {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -205,19 +197,12 @@ pub struct Metadata<'a> {
     pub nn_module_stack: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
-pub struct Input<'a> {
-    #[serde(borrow)]
-    pub name: Text<'a>,
-    pub arg: Argument<'a>,
-}
-
-#[derive(Deserialize)]
-pub enum Argument<'a> {
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+pub enum Argument {
     /// The reader has no use for devices and the like.
     #[serde(rename = "as_none")]
     #[serde(alias = "as_device", alias = "as_layout", alias = "as_memory_format")]
-    None(IgnoredAny),
+    None(Ignored),
     #[serde(rename = "as_bool")]
     Bool(bool),
     #[serde(rename = "as_bools")]
@@ -230,31 +215,42 @@ pub enum Argument<'a> {
     Float(Float),
     #[serde(rename = "as_floats")]
     Floats(Box<[Float]>),
-    #[serde(rename = "as_string", alias = "as_operator", borrow)]
-    String(Text<'a>),
+    #[serde(rename = "as_string", alias = "as_operator")]
+    String(Box<str>),
     #[serde(rename = "as_scalar_type")]
     DType(u32),
     #[serde(rename = "as_tensor")]
-    Tensor(Named<'a>),
+    Tensor(Named),
     #[serde(rename = "as_tensors")]
-    Tensors(Box<[Named<'a>]>),
+    Tensors(Box<[Named]>),
     /// The name of a symbolic number.
     #[serde(rename = "as_name")]
-    Symbolic(Text<'a>),
+    Symbolic(Box<str>),
     /// A union within this one, whose cases are spelt alike.
     #[serde(rename = "as_sym_int", alias = "as_sym_float", alias = "as_sym_bool")]
     #[serde(alias = "as_optional_tensor")]
-    Either(Box<Argument<'a>>),
+    Either(Box<Argument>),
     #[serde(rename = "as_sym_ints", alias = "as_sym_floats", alias = "as_sym_bools")]
     #[serde(alias = "as_optional_tensors")]
-    List(Box<[Argument<'a>]>),
+    List(Box<[Argument]>),
     #[serde(rename = "as_graph")]
-    Graph { graph: Box<Graph<'a>> },
+    Graph { graph: Box<Graph> },
     #[serde(rename = "as_complex")]
-    Complex(IgnoredAny),
+    Complex(Ignored),
     #[serde(rename = "as_custom_obj", alias = "as_strings", alias = "as_nested_tensors")]
     #[serde(alias = "as_int_lists", alias = "as_float_lists", alias = "as_string_to_argument")]
-    Other(IgnoredAny),
+    Other(Ignored),
+}
+
+/// Any JSON.
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+#[serde(from = "IgnoredAny")]
+pub struct Ignored;
+
+impl From<IgnoredAny> for Ignored {
+    fn from(_: IgnoredAny) -> Ignored {
+        Ignored
+    }
 }
 
 /// One value of an argument, which may be a list.
@@ -262,12 +258,12 @@ pub enum Argument<'a> {
 pub enum Item<'a> {
     /// A tensor or a symbolic number.
     Name(&'a str),
-    Literal(&'a Argument<'a>),
+    Literal(&'a Argument),
 }
 
-impl<'a> Argument<'a> {
+impl Argument {
     /// The items of a list of named values, or else the argument itself.
-    pub fn items(&'a self) -> Vec<Item<'a>> {
+    pub fn items(&self) -> Vec<Item<'_>> {
         match self {
             Argument::Tensor(Named { name }) | Argument::Symbolic(name) => vec![Item::Name(name)],
             Argument::Tensors(named) => named.iter().map(|n| Item::Name(&n.name)).collect(),
@@ -278,39 +274,46 @@ impl<'a> Argument<'a> {
     }
 }
 
-pub fn flattened<'a>(arguments: impl IntoIterator<Item = &'a Argument<'a>>) -> Vec<Item<'a>> {
+pub fn flattened<'a>(arguments: impl IntoIterator<Item = &'a Argument>) -> Vec<Item<'a>> {
     arguments.into_iter().flat_map(Argument::items).collect()
 }
 
-#[derive(Deserialize)]
-pub struct Named<'a> {
-    #[serde(borrow)]
-    pub name: Text<'a>,
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+pub struct Named {
+    pub name: Box<str>,
 }
 
 /// A number, or one of the strings `Infinity`, `-Infinity` and `NaN`.
-#[derive(Clone, Copy)]
-pub struct Float(pub f64);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Float {
+    bits: u64,
+}
+
+impl Float {
+    pub fn get(self) -> f64 {
+        f64::from_bits(self.bits)
+    }
+}
 
 impl<'de> Deserialize<'de> for Float {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Float, D::Error> {
         let text = <&RawValue>::deserialize(deserializer)?.get();
-        text.trim_matches('"').parse().map(Float).map_err(serde::de::Error::custom)
+        let number: f64 = text.trim_matches('"').parse().map_err(serde::de::Error::custom)?;
+        Ok(Float { bits: number.to_bits() })
     }
 }
 
 #[derive(Deserialize)]
-pub struct TensorMeta<'a> {
+pub struct TensorMeta {
     pub dtype: u32,
-    #[serde(borrow)]
-    pub sizes: Vec<SymValue<'a>>,
-    pub strides: Vec<SymValue<'a>>,
-    pub storage_offset: SymValue<'a>,
+    pub sizes: Vec<SymValue>,
+    pub strides: Vec<SymValue>,
+    pub storage_offset: SymValue,
     pub layout: u32,
 }
 
 #[derive(Deserialize)]
-pub enum SymValue<'a> {
+pub enum SymValue {
     #[serde(rename = "as_int")]
     Int(i64),
     #[serde(rename = "as_bool")]
@@ -320,13 +323,12 @@ pub enum SymValue<'a> {
     #[serde(rename = "as_expr")]
     Expression {
         /// In the form that sympy's `srepr` prints.
-        #[serde(borrow)]
-        expr_str: Text<'a>,
-        hint: Option<Box<SymValue<'a>>>,
+        expr_str: Box<str>,
+        hint: Option<Box<SymValue>>,
     },
 }
 
-impl SymValue<'_> {
+impl SymValue {
     /// An integer's value in the exported example.
     pub fn hint(&self) -> Option<i64> {
         match self {
@@ -338,15 +340,13 @@ impl SymValue<'_> {
 }
 
 #[derive(Deserialize)]
-pub struct WeightsConfig<'a> {
-    #[serde(borrow)]
-    pub config: BTreeMap<String, Payload<'a>>,
+pub struct WeightsConfig {
+    pub config: BTreeMap<String, Payload>,
 }
 
 #[derive(Deserialize)]
-pub struct Payload<'a> {
+pub struct Payload {
     pub path_name: String,
     pub use_pickle: bool,
-    #[serde(borrow)]
-    pub tensor_meta: Option<TensorMeta<'a>>,
+    pub tensor_meta: Option<TensorMeta>,
 }

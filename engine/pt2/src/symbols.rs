@@ -28,7 +28,7 @@ impl<'a> Symbols<'a> {
         match value {
             SymValue::Int(n) => Some(Quantity::Int((*n).into())),
             SymValue::Bool(b) => Some(Quantity::Positive(i64::from(*b).into())),
-            SymValue::Float(x) => Some(Quantity::Float(x.0)),
+            SymValue::Float(x) => Some(Quantity::Float(x.get())),
             SymValue::Expression { expr_str, .. } => {
                 expression::evaluate(expr_str, &|name, flags| self.symbol(name, flags))
             }

@@ -41,11 +41,11 @@ impl Call<'_> {
 }
 
 impl<'a> Builder<'a, '_> {
-    pub(super) fn call(&mut self, scope: &Scope<'a>, inputs: &'a [Input<'a>]) -> Result<Call<'a>> {
+    pub(super) fn call(&mut self, scope: &Scope<'a>, inputs: &[Input<'a>]) -> Result<Call<'a>> {
         let mut call = Call { named: Vec::with_capacity(inputs.len()), ..Call::default() };
         for input in inputs {
-            let value = self.argument(scope, &input.arg, &mut call)?;
-            call.named.push((&input.name, value));
+            let value = self.argument(scope, input.arg, &mut call)?;
+            call.named.push((input.name, value));
         }
         Ok(call)
     }
@@ -69,8 +69,8 @@ impl<'a> Builder<'a, '_> {
             Argument::Bools(items) => Value::list(items.iter().copied()),
             Argument::Int(n) => (*n).into(),
             Argument::Ints(items) => Value::list(items.iter().copied()),
-            Argument::Float(x) => x.0.into(),
-            Argument::Floats(items) => Value::list(items.iter().map(|x| x.0)),
+            Argument::Float(x) => x.get().into(),
+            Argument::Floats(items) => Value::list(items.iter().map(|x| x.get())),
             Argument::String(text) => (**text).into(),
             Argument::DType(dtype) => {
                 schema::scalar(*dtype).map_or_else(|flaw| call.flawed(flaw), Value::from)

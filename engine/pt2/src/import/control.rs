@@ -25,13 +25,13 @@ impl<'a> Builder<'a, '_> {
         &mut self,
         scope: &mut Scope<'a>,
         target: &str,
-        node: &'a Node<'a>,
+        node: &Node<'a>,
         outputs: &[Item<'a>],
     ) -> Result<bool> {
         use Argument::{Bool, Graph, String};
         let Some(name) = target.strip_prefix("higher_order.") else { return Ok(false) };
-        let arguments: Vec<&Argument> = node.inputs.iter().map(|input| &input.arg).collect();
-        let items = |arguments: &[&'a Argument<'a>]| flattened(arguments.iter().copied());
+        let arguments: Vec<&Argument> = node.inputs.iter().map(|input| input.arg).collect();
+        let items = |arguments: &[&'a Argument]| flattened(arguments.iter().copied());
         match (name, &arguments[..]) {
             ("wrap_with_set_grad_enabled", [_, Graph { graph }, operands @ ..]) => {
                 self.inline(scope, Scope::new(graph, scope.autocast), items(operands), outputs)?;
@@ -104,9 +104,9 @@ impl<'a> Builder<'a, '_> {
         pass(&inner, flattened(&source.outputs), outer, outputs.to_vec())
     }
 
-    fn has_half_floats(&mut self, region: &'a schema::Graph<'a>) -> Result<bool> {
+    fn has_half_floats(&mut self, region: &'a schema::Graph) -> Result<bool> {
         let scope = Scope::new(region, false);
-        for item in flattened(region.nodes.iter().flat_map(|node| &node.outputs)) {
+        for item in flattened(region.nodes.iter().flat_map(|node| node.outputs)) {
             let scalar = self.cx.meta(&scope, item)?.ty().dtype.storage;
             if scalar.is_float() && scalar.bits() == 16 {
                 return Ok(true);
@@ -161,7 +161,7 @@ impl<'a> Builder<'a, '_> {
     fn bodies(
         &mut self,
         scope: &Scope<'a>,
-        sources: [&'a schema::Graph<'a>; 2],
+        sources: [&'a schema::Graph; 2],
         operands: &[Operand],
         results: &[Item],
         unchanged: usize,
@@ -231,7 +231,7 @@ impl<'a> Builder<'a, '_> {
 }
 
 /// The items of a list, whose type the exporter cannot tell if it is empty.
-fn listed<'a>(list: &'a Argument<'a>) -> Vec<Item<'a>> {
+fn listed<'a>(list: &'a Argument) -> Vec<Item<'a>> {
     match list {
         Argument::Ints(items) if items.is_empty() => Vec::new(),
         _ => list.items(),

@@ -27,12 +27,12 @@ impl<'a> Builder<'a, '_> {
         &mut self,
         scope: &mut Scope<'a>,
         name: &'a str,
-        node: &'a Node<'a>,
+        node: &Node<'a>,
     ) -> Result<()> {
-        let (result, items) = (Item::Name(name), flattened(node.inputs.iter().map(|i| &i.arg)));
+        let (result, items) = (Item::Name(name), flattened(node.inputs.iter().map(|i| i.arg)));
         let is_at_hand = |item: &Item| scope.cell(*item).is_some() || self.has_value(scope, *item);
         let is_wanted = !self.has_value(scope, result) && items.iter().all(is_at_hand);
-        let twin = is_wanted.then(|| tensor_twin(&node.target, self.cx.ops));
+        let twin = is_wanted.then(|| tensor_twin(node.target, self.cx.ops));
         let Some(op) = twin.flatten() else { return Ok(()) };
         let meta = self.cx.meta(scope, result)?;
         if meta.ty().dtype == Scalar::I64 {

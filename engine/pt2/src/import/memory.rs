@@ -18,17 +18,23 @@ const NO_INVERSE: &str = "the model writes through this view, whose declaration 
     use a slice, or call run_decompositions() on the program";
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct CellId(usize);
+pub struct CellId(u32);
+
+impl CellId {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 struct Cell {
     tensor: Tensor,
     meta: Rc<Meta>,
-    view: Option<View>,
-    storage: usize,
+    view: Option<Box<View>>,
+    storage: u32,
     /// How many views lie between it and the root.
-    depth: usize,
+    depth: u32,
     /// The storage's version when `tensor` was last right.
-    version: usize,
+    version: u32,
     /// Whether it, or a view that it is made from, may show an element twice.
     may_overlap: bool,
 }
@@ -48,7 +54,7 @@ pub struct View {
 struct Storage {
     root: CellId,
     /// Counts the writes.
-    version: usize,
+    version: u32,
     /// The highest cell that is not stale. Each cell above it is right outside the part that the
     /// view towards it shows.
     newest: CellId,
@@ -62,9 +68,14 @@ pub struct Memory {
 }
 
 impl Memory {
+    pub fn reserve(&mut self, cells: usize) {
+        self.cells.reserve(cells);
+        self.storages.reserve(cells);
+    }
+
     /// A cell with a storage of its own.
     pub fn allocate(&mut self, tensor: Tensor, meta: Rc<Meta>) -> CellId {
-        let (root, storage) = (CellId(self.cells.len()), self.storages.len());
+        let (root, storage) = (CellId(self.cells.len() as u32), self.storages.len() as u32);
         self.storages.push(Storage { root, version: 0, newest: root, is_used: false });
         let (view, depth, version, may_overlap) = Default::default();
         self.cells.push(Cell { tensor, meta, view, storage, depth, version, may_overlap });
@@ -73,16 +84,16 @@ impl Memory {
 
     /// The view's parent must have been read since the last write.
     pub fn add_view(&mut self, view: View, meta: Rc<Meta>) -> CellId {
-        let Cell { storage, depth, version, may_overlap, .. } = self.cells[view.parent.0];
+        let Cell { storage, depth, version, may_overlap, .. } = self.cells[view.parent.index()];
         let (tensor, may_overlap) =
             (view.node.result(view.result), may_overlap || meta.may_overlap);
-        let (view, depth) = (Some(view), depth + 1);
+        let (view, depth) = (Some(Box::new(view)), depth + 1);
         self.cells.push(Cell { tensor, meta, view, storage, depth, version, may_overlap });
-        CellId(self.cells.len() - 1)
+        CellId(self.cells.len() as u32 - 1)
     }
 
     pub fn meta(&self, cell: CellId) -> &Rc<Meta> {
-        &self.cells[cell.0].meta
+        &self.cells[cell.index()].meta
     }
 
     pub fn root(&self, cell: CellId) -> CellId {
@@ -98,23 +109,23 @@ impl Memory {
     }
 
     fn storage(&self, cell: CellId) -> &Storage {
-        &self.storages[self.cells[cell.0].storage]
+        &self.storages[self.cells[cell.index()].storage as usize]
     }
 
     /// Gives a cell its present value.
     fn refresh(&mut self, cell: CellId, tensor: Tensor) {
         let version = self.storage(cell).version;
-        let cell = &mut self.cells[cell.0];
+        let cell = &mut self.cells[cell.index()];
         (cell.tensor, cell.version) = (tensor, version);
     }
 
     fn make_newest(&mut self, cell: CellId, tensor: Tensor) {
-        self.storages[self.cells[cell.0].storage].newest = cell;
+        self.storages[self.cells[cell.index()].storage as usize].newest = cell;
         self.refresh(cell, tensor);
     }
 
     fn overwrite(&mut self, cell: CellId, tensor: Tensor) {
-        self.storages[self.cells[cell.0].storage].version += 1;
+        self.storages[self.cells[cell.index()].storage as usize].version += 1;
         self.make_newest(cell, tensor);
     }
 }
@@ -122,14 +133,14 @@ impl Memory {
 impl Builder<'_, '_> {
     /// The cell's value after every write so far.
     pub(super) fn read(&mut self, cell: CellId) -> Tensor {
-        let storage = self.memory.cells[cell.0].storage;
+        let storage = self.memory.cells[cell.index()].storage as usize;
         self.memory.storages[storage].is_used = true;
         let (mut at, mut stale) = (cell, Vec::new());
-        while self.memory.cells[at.0].version != self.memory.storages[storage].version {
-            let newest = &self.memory.cells[self.memory.storages[storage].newest.0];
-            match (&self.memory.cells[at.0], newest.view) {
+        while self.memory.cells[at.index()].version != self.memory.storages[storage].version {
+            let newest = &self.memory.cells[self.memory.storages[storage].newest.index()];
+            match (&self.memory.cells[at.index()], newest.view.as_deref().copied()) {
                 (Cell { view: Some(view), depth, .. }, _) if *depth > newest.depth => {
-                    stale.push((at, *view));
+                    stale.push((at, **view));
                     at = view.parent;
                 }
                 (_, Some(view)) => {
@@ -143,7 +154,7 @@ impl Builder<'_, '_> {
             let replayed = self.replay(view);
             self.memory.refresh(cell, replayed);
         }
-        self.memory.cells[cell.0].tensor
+        self.memory.cells[cell.index()].tensor
     }
 
     /// `tensor` must have the cell's type.
@@ -151,7 +162,7 @@ impl Builder<'_, '_> {
         self.read(cell);
         self.memory.overwrite(cell, tensor);
         // The write may show elsewhere in the same view, which only the root can tell.
-        if self.memory.cells[cell.0].may_overlap {
+        if self.memory.cells[cell.index()].may_overlap {
             let root = self.memory.root(cell);
             let whole = self.read(root);
             self.memory.overwrite(root, whole);
@@ -160,7 +171,7 @@ impl Builder<'_, '_> {
 
     /// The view, taken again of its parent's present value.
     fn replay(&mut self, view: View) -> Tensor {
-        let parent = self.memory.cells[view.parent.0].tensor;
+        let parent = self.memory.cells[view.parent.index()].tensor;
         let node = &self.graph[view.node];
         if !view.certain {
             let ty = node.types()[view.result].clone();
@@ -178,7 +189,7 @@ impl Builder<'_, '_> {
 
     /// The view's parent, with `changed` in the place that the view shows.
     fn scatter(&mut self, view: View, changed: Tensor) -> Tensor {
-        let base = self.memory.cells[view.parent.0].tensor;
+        let base = self.memory.cells[view.parent.index()].tensor;
         let (node, ty) = (&self.graph[view.node], self.graph.ty(base).clone());
         let declared = node.op().params[view.arg].attributes.view.as_ref();
         let inverse = declared.and_then(|declared| declared.inverse.as_deref());

@@ -69,12 +69,12 @@ fn absurd(name: &str, what: std::fmt::Arguments) -> Error {
     ))
 }
 
-fn json_of<'a>(source: &schema::Graph<'a>, name: &str) -> Result<&'a str> {
-    let json = source.tensor_values.get(name).map(|raw| raw.get());
+fn json_of<'a>(source: &'a schema::Graph, name: &str) -> Result<&'a str> {
+    let json = source.tensor_values.get(name);
     json.ok_or_else(|| Error::Damaged(format!("the tensor {name:?} has no recorded type")))
 }
 
-pub fn parse<'a>(source: &schema::Graph<'a>, name: &str) -> Result<TensorMeta<'a>> {
+pub fn parse(source: &schema::Graph, name: &str) -> Result<TensorMeta> {
     serde_json::from_str(json_of(source, name)?).map_err(|error| {
         Error::Damaged(format!("cannot read the type of {name:?}: {:?}", error.to_string()))
     })

@@ -19,13 +19,15 @@ use crate::schema::{Argument, Item, Node, flattened};
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn nodes(&mut self, scope: &mut Scope<'a>) -> Result<()> {
-        scope.source.nodes.iter().try_for_each(|node| self.node(scope, node))
+        self.memory.reserve(scope.source.tensor_values.count());
+        scope.source.nodes.iter().try_for_each(|node| self.node(scope, &node))
     }
 
-    fn node(&mut self, scope: &mut Scope<'a>, node: &'a Node<'a>) -> Result<()> {
-        let (target, outputs) = (self.cx.target(&node.target), flattened(&node.outputs));
+    fn node(&mut self, scope: &mut Scope<'a>, node: &Node<'a>) -> Result<()> {
+        let (target, outputs) =
+            (self.cx.target(node.target), flattened(node.outputs.iter().copied()));
         let name = if let [Item::Name(name), ..] = outputs[..] { name } else { "" };
-        self.origin = Some(self.cx.origins.of(name, &node.metadata));
+        self.origin = Some(scope.source.nodes.sites.origin(name, node.site));
         self.cx.source_operators += 1;
         if self.control(scope, target.name, node, &outputs)? {
             return Ok(());
@@ -59,7 +61,7 @@ impl<'a> Builder<'a, '_> {
         &mut self,
         scope: &mut Scope<'a>,
         target: &Target,
-        node: &'a Node<'a>,
+        node: &Node<'a>,
         outputs: &[Item<'a>],
     ) -> Result<bool> {
         let is_number = |output: &Item| match output {

@@ -23,7 +23,7 @@ pub struct Backing {
     origin: Option<Arc<Origin>>,
 }
 
-fn formula<'a>(scope: &Scope<'a>, name: &str) -> Option<&'a SymValue<'a>> {
+fn formula<'a>(scope: &Scope<'a>, name: &str) -> Option<&'a SymValue> {
     let source = scope.source;
     let tables = [&source.sym_int_values, &source.sym_bool_values, &source.sym_float_values];
     tables.into_iter().find_map(|table| table.get(name))

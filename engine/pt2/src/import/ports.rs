@@ -71,7 +71,7 @@ pub fn program(
 
 /// In the order of the ports.
 fn inputs<'a>(
-    program: &'a Program<'a>,
+    program: &'a Program,
     options: &Options,
     state: &BTreeSet<&str>,
 ) -> Result<Vec<Input<'a>>> {
@@ -117,7 +117,7 @@ fn symbols<'a>(program: &'a Program, inputs: &[Input], options: &Options) -> Res
     for Input { name, .. } in inputs.iter().filter(|input| input.role == Role::User) {
         if let Some(number) = source.sym_int_values.get(*name) {
             symbols.learn_hint(number);
-        } else if source.tensor_values.contains_key(*name) {
+        } else if source.tensor_values.contains(name) {
             let sizes = meta::parse(source, name)?.sizes;
             sizes.iter().for_each(|size| symbols.learn_hint(size));
             shapes.insert(*name, sizes);
@@ -210,7 +210,7 @@ impl<'a> Builder<'a, '_> {
     fn results(
         &mut self,
         scope: &Scope<'a>,
-        program: &'a Program<'a>,
+        program: &'a Program,
         inputs: &[Input],
     ) -> Result<Vec<Port>> {
         let module = &program.graph_module;
