@@ -38,7 +38,7 @@ pub struct Tensor {
     pub type_code: i64,
     /// -1 stands for a run-time size.
     pub shape: Vec<i32>,
-    pub quantization: Option<Quantization>,
+    pub quantization: Option<Box<Quantization>>,
     /// Empty unless it is a constant.
     pub data: Range<usize>,
     pub is_variable: bool,
@@ -48,8 +48,8 @@ pub struct Tensor {
 
 pub struct Operator {
     pub operation: Operation,
-    pub inputs: Vec<Option<usize>>,
-    pub outputs: Vec<usize>,
+    pub inputs: Box<[Option<usize>]>,
+    pub outputs: Box<[usize]>,
     pub has_intermediates: bool,
 }
 
@@ -228,7 +228,11 @@ fn tensor(table: Table, buffers: &[Range<usize>]) -> Fallible<Tensor> {
     let parameters = parameters.filter(|_| scalar.is_some_and(|scalar| !scalar.is_float()));
     Ok(Tensor {
         name: table.text(Fields::NAME)?,
-        quantization: parameters.map(|table| quantization(table, &shape)).transpose()?.flatten(),
+        quantization: parameters
+            .map(|table| quantization(table, &shape))
+            .transpose()?
+            .flatten()
+            .map(Box::new),
         is_variable: table.int(Fields::IS_VARIABLE)? != 0,
         type_code,
         shape,
@@ -259,7 +263,16 @@ fn quantization(table: Table, shape: &[i32]) -> Fallible<Option<Quantization>> {
 }
 
 fn indices(numbers: Vec<i32>, tensors: &[Tensor]) -> Fallible<Vec<usize>> {
-    numbers.into_iter().map(|number| tensor_index(number, tensors)).collect()
+    map_exactly(&numbers, |number| tensor_index(number, tensors))
+}
+
+/// Collecting results would leave room to spare in each of an operator's short lists.
+fn map_exactly<T>(numbers: &[i32], convert: impl Fn(i32) -> Fallible<T>) -> Fallible<Vec<T>> {
+    let mut converted = Vec::with_capacity(numbers.len());
+    for number in numbers {
+        converted.push(convert(*number)?);
+    }
+    Ok(converted)
 }
 
 fn tensor_index(number: i32, tensors: &[Tensor]) -> Fallible<usize> {
@@ -284,12 +297,11 @@ fn operator(
         }
     };
     let custom_options = Some(custom_options).filter(|bytes| !bytes.is_empty());
-    let inputs = table.list(Fields::INPUTS)?.into_iter();
-    let inputs = inputs.map(|i: i32| (i != -1).then(|| tensor_index(i, tensors)).transpose());
+    let input = |number: i32| (number != -1).then(|| tensor_index(number, tensors)).transpose();
     Ok(Operator {
         operation: Operation { opcode, options, custom_options },
-        inputs: inputs.collect::<Fallible<_>>()?,
-        outputs: indices(table.list(Fields::OUTPUTS)?, tensors)?,
+        inputs: map_exactly(&table.list(Fields::INPUTS)?, input)?.into(),
+        outputs: indices(table.list(Fields::OUTPUTS)?, tensors)?.into(),
         has_intermediates: !table.list::<i32>(Fields::INTERMEDIATES)?.is_empty(),
     })
 }
@@ -300,7 +312,8 @@ fn options(operator: Table, union: Union) -> Fallible<Option<Options>> {
         return Ok(None);
     };
     let table = OptionsTable::tagged(union, tag as u8);
-    let mut options = Options::defaults(table.ok_or(format!("there is no options table {tag}"))?);
+    let mut options =
+        Options::defaults(table.ok_or_else(|| format!("there is no options table {tag}"))?);
     for (field, value) in options.table.fields.iter().zip(&mut options.values) {
         *value = match field.kind {
             _ if !contents.has(*field) => continue,

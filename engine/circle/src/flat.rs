@@ -135,10 +135,13 @@ impl<'a> Table<'a> {
     ) -> Fallible<Vec<T>> {
         let range = self.vector(field, 4)?.unwrap_or_default();
         self.flat.charge(range.clone())?;
-        let parsed = range.step_by(4).enumerate().map(|(index, position)| {
+        let mut parsed = Vec::new();
+        // A damaged file can claim more tables than there is memory for, and fails further on.
+        parsed.try_reserve_exact(range.len() / 4).ok();
+        for (index, position) in range.step_by(4).enumerate() {
             let table = self.flat.follow(position).and_then(|start| self.flat.table(start));
-            table.and_then(&parse).map_err(|why| format!("{what} {index}: {why}"))
-        });
-        parsed.collect()
+            parsed.push(table.and_then(&parse).map_err(|why| format!("{what} {index}: {why}"))?);
+        }
+        Ok(parsed)
     }
 }

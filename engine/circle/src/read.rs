@@ -124,7 +124,7 @@ impl Reader<'_> {
             -1 => self.symbol(),
             known => Size::Known((*known).into()),
         });
-        Ok(TensorType::new(DType::new(storage, quantization.clone()), sizes))
+        Ok(TensorType::new(DType::new(storage, quantization.as_deref().cloned()), sizes))
     }
 
     fn symbol(&mut self) -> Size {

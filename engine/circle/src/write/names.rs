@@ -6,12 +6,14 @@ use rustc_hash::FxHashMap;
 pub struct Names {
     ports: FxHashMap<Tensor, String>,
     /// Each name in use, with the last number that was put after it.
-    taken: FxHashMap<String, usize>,
+    taken: FxHashMap<Box<str>, usize>,
 }
 
 impl Names {
-    pub fn new(graph: &Graph) -> Names {
+    /// With room for `count` names.
+    pub fn new(graph: &Graph, count: usize) -> Names {
         let mut names = Names { ports: FxHashMap::default(), taken: FxHashMap::default() };
+        names.taken.reserve(count);
         for port in graph.inputs().iter().chain(&graph.outputs()) {
             if !port.name.is_empty() && !names.ports.contains_key(&port.tensor) {
                 let name = names.unique(port.name.clone());
@@ -30,13 +32,14 @@ impl Names {
     }
 
     pub fn unique(&mut self, stem: String) -> String {
-        let mut name = stem.clone();
-        while self.taken.contains_key(&name) {
-            let number = self.taken.get_mut(&stem).expect("the stem was tried first");
+        let mut numbered: Option<String> = None;
+        while self.taken.contains_key(numbered.as_deref().unwrap_or(&stem)) {
+            let number = self.taken.get_mut(&*stem).expect("the stem was tried first");
             *number += 1;
-            name = format!("{stem}_{number}");
+            numbered = Some(format!("{stem}_{number}"));
         }
-        self.taken.insert(name.clone(), 0);
+        let name = numbered.unwrap_or(stem);
+        self.taken.insert(name.as_str().into(), 0);
         name
     }
 }
@@ -47,7 +50,7 @@ pub fn stem(node: &Node) -> String {
         (Some(weight), _) if !weight.is_empty() => weight.to_owned(),
         (_, Some(origin)) if !origin.name.is_empty() => match &*origin.module {
             "" => origin.name.to_string(),
-            module => format!("{module}/{}", origin.name),
+            module => [module, "/", &origin.name].concat(),
         },
         _ => node.op().name().to_owned(),
     }

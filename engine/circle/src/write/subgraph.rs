@@ -38,13 +38,14 @@ pub fn write(
     index: usize,
     output_signatures: bool,
 ) -> Result<Written, Error> {
-    let (names, first_result) = (Names::new(graph), vec![0; graph.id_limit()]);
+    let order = graph.order();
+    let (names, first_result) = (Names::new(graph, order.len()), vec![0; graph.id_limit()]);
     let (tensors, operands) = Default::default();
     let mut this = Subgraph { writer, graph, names, tensors, first_result, operands };
     let outputs: Vec<Tensor> = graph.outputs().iter().map(|port| port.tensor).collect();
     let unsigned: FxHashSet<_> = outputs.iter().filter(|_| !output_signatures).collect();
     let mut operators = Vec::new();
-    for id in graph.order() {
+    for id in order {
         let node = &graph[id];
         this.first_result[id.index()] = this.tensors.len() as i32;
         for (result, ty) in node.types().iter().enumerate() {
