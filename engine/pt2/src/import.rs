@@ -1,5 +1,6 @@
 //! Turns a parsed program into graphs, one node at a time in program order.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -62,6 +63,8 @@ struct Builder<'a, 'c> {
 struct Scope<'a> {
     source: &'a schema::Graph,
     cells: FxHashMap<&'a str, CellId>,
+    /// For each of the source's distinct types, what [`Context::metas`] has for it.
+    metas: Vec<OnceCell<Rc<Meta>>>,
     autocast: bool,
 }
 
@@ -69,7 +72,8 @@ impl<'a> Scope<'a> {
     fn new(source: &'a schema::Graph, autocast: bool) -> Scope<'a> {
         let mut cells = FxHashMap::default();
         cells.reserve(source.tensor_values.count());
-        Scope { source, cells, autocast }
+        let metas = vec![OnceCell::new(); source.tensor_values.types.len()];
+        Scope { source, cells, metas, autocast }
     }
 
     fn cell(&self, item: Item) -> Option<CellId> {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use circlet_engine::Origin;
 use rustc_hash::FxHashMap;
-use serde_json::value::RawValue;
 
 use crate::schema::Metadata;
 
@@ -44,8 +43,8 @@ pub struct SiteParser<'a> {
 
 impl<'a> SiteParser<'a> {
     pub fn parse(&mut self, metadata: &Metadata<'a>) -> Site {
-        let module = self.module(metadata.nn_module_stack.map_or("", RawValue::get));
-        Site { module, call: self.call(metadata.stack_trace.map_or("", RawValue::get)) }
+        let module = self.module(metadata.nn_module_stack.map_or("", |raw| raw.0));
+        Site { module, call: self.call(metadata.stack_trace.map_or("", |raw| raw.0)) }
     }
 
     pub fn finish(self) -> Sites {

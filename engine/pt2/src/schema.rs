@@ -8,18 +8,19 @@ use circlet_engine::{Bytes, Scalar};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
 use crate::pages::{self, Pass, Release};
 
 mod distinct;
 mod nodes;
+mod raw;
 mod tensor_values;
 
 use distinct::Distinct;
 use nodes::Nodes;
 pub use nodes::{Input, Node};
+use raw::Raw;
 use tensor_values::TensorValues;
 
 /// The newest schema that this was tried on. Only a new major version changes what a field means.
@@ -192,9 +193,9 @@ impl Hash for Graph {
 #[derive(Default, Deserialize)]
 pub struct Metadata<'a> {
     #[serde(borrow)]
-    pub stack_trace: Option<&'a RawValue>,
+    pub stack_trace: Option<Raw<'a>>,
     #[serde(borrow)]
-    pub nn_module_stack: Option<&'a RawValue>,
+    pub nn_module_stack: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize, PartialEq, Eq, Hash)]
@@ -264,18 +265,26 @@ pub enum Item<'a> {
 impl Argument {
     /// The items of a list of named values, or else the argument itself.
     pub fn items(&self) -> Vec<Item<'_>> {
+        flattened([self])
+    }
+
+    fn add_items_to<'a>(&'a self, items: &mut Vec<Item<'a>>) {
         match self {
-            Argument::Tensor(Named { name }) | Argument::Symbolic(name) => vec![Item::Name(name)],
-            Argument::Tensors(named) => named.iter().map(|n| Item::Name(&n.name)).collect(),
-            Argument::Either(inner) => inner.items(),
-            Argument::List(items) => flattened(items),
-            literal => vec![Item::Literal(literal)],
+            Argument::Tensor(Named { name }) | Argument::Symbolic(name) => {
+                items.push(Item::Name(name))
+            }
+            Argument::Tensors(named) => items.extend(named.iter().map(|n| Item::Name(&n.name))),
+            Argument::Either(inner) => inner.add_items_to(items),
+            Argument::List(list) => list.iter().for_each(|inner| inner.add_items_to(items)),
+            literal => items.push(Item::Literal(literal)),
         }
     }
 }
 
 pub fn flattened<'a>(arguments: impl IntoIterator<Item = &'a Argument>) -> Vec<Item<'a>> {
-    arguments.into_iter().flat_map(Argument::items).collect()
+    let mut items = Vec::new();
+    arguments.into_iter().for_each(|argument| argument.add_items_to(&mut items));
+    items
 }
 
 #[derive(Deserialize, PartialEq, Eq, Hash)]
@@ -297,7 +306,7 @@ impl Float {
 
 impl<'de> Deserialize<'de> for Float {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Float, D::Error> {
-        let text = <&RawValue>::deserialize(deserializer)?.get();
+        let text = Raw::deserialize(deserializer)?.0;
         let number: f64 = text.trim_matches('"').parse().map_err(serde::de::Error::custom)?;
         Ok(Float { bits: number.to_bits() })
     }

@@ -1,5 +1,6 @@
 //! What the file records about a tensor.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -69,25 +70,33 @@ fn absurd(name: &str, what: std::fmt::Arguments) -> Error {
     ))
 }
 
-fn json_of<'a>(source: &'a schema::Graph, name: &str) -> Result<&'a str> {
-    let json = source.tensor_values.get(name);
-    json.ok_or_else(|| Error::Damaged(format!("the tensor {name:?} has no recorded type")))
+/// An index into the graph's distinct types.
+fn type_of(source: &schema::Graph, name: &str) -> Result<usize> {
+    let index = source.tensor_values.type_of(name);
+    index.ok_or_else(|| Error::Damaged(format!("the tensor {name:?} has no recorded type")))
 }
 
 pub fn parse(source: &schema::Graph, name: &str) -> Result<TensorMeta> {
-    serde_json::from_str(json_of(source, name)?).map_err(|error| {
+    serde_json::from_str(&source.tensor_values.types[type_of(source, name)?]).map_err(|error| {
         Error::Damaged(format!("cannot read the type of {name:?}: {:?}", error.to_string()))
     })
 }
 
 impl<'a> Context<'a> {
     pub(super) fn tensor_meta(&mut self, scope: &Scope<'a>, name: &str) -> Result<Rc<Meta>> {
-        let json = json_of(scope.source, name)?;
-        if let Some(meta) = self.metas.get(json) {
+        let index = type_of(scope.source, name)?;
+        if let Some(meta) = scope.metas[index].get() {
             return Ok(meta.clone());
         }
-        let meta = Meta::recorded(name, &parse(scope.source, name)?, &self.symbols)?;
-        Ok(self.metas.entry(json).or_insert(Rc::new(meta)).clone())
+        let meta = match self.metas.entry(&scope.source.tensor_values.types[index]) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Rc::new(Meta::recorded(
+                name,
+                &parse(scope.source, name)?,
+                &self.symbols,
+            )?)),
+        };
+        Ok(scope.metas[index].get_or_init(|| meta.clone()).clone())
     }
 
     /// Of a tensor, or of the tensor that would stand for a number.

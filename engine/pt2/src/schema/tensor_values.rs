@@ -1,25 +1,33 @@
 //! The recorded type of each tensor of a graph. Few are distinct, and each of those is kept once.
 
+use std::cell::Cell;
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
-use super::Distinct;
+use super::{Distinct, Raw};
 use crate::pages;
 
 pub struct TensorValues {
     /// Indices into `types`.
-    by_name: FxHashMap<Box<str>, u32>,
-    types: Vec<Box<str>>,
+    by_name: IndexMap<Box<str>, u32, FxBuildHasher>,
+    /// The JSON of each [`TensorMeta`](super::TensorMeta).
+    pub types: Vec<Box<str>>,
+    /// PyTorch lists tensors in program order, and trying the next one spares a search.
+    next: Cell<usize>,
 }
 
 impl TensorValues {
-    /// The JSON of a [`TensorMeta`](super::TensorMeta).
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.by_name.get(name).map(|index| &*self.types[*index as usize])
+    /// An index into `types`.
+    pub fn type_of(&self, name: &str) -> Option<usize> {
+        let next = self.next.get();
+        let is_next = self.by_name.get_index(next).is_some_and(|(listed, _)| **listed == *name);
+        let place = if is_next { next } else { self.by_name.get_index_of(name)? };
+        self.next.set(place + 1);
+        Some(self.by_name[place] as usize)
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -47,12 +55,11 @@ impl<'de> Visitor<'de> for Collector {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<TensorValues, A::Error> {
-        let (mut named, mut types) = (Vec::new(), Distinct::default());
-        while let Some((name, json)) = entries.next_entry::<Box<str>, &RawValue>()? {
-            pages::parsed_up_to(json.get());
-            named.push((name, types.index_of_text(json.get())));
+        let (mut by_name, mut types) = (IndexMap::default(), Distinct::default());
+        while let Some((name, Raw(json))) = entries.next_entry::<Box<str>, Raw>()? {
+            pages::parsed_up_to(json);
+            by_name.insert(name, types.index_of_text(json));
         }
-        // A table that grew would hash each name again and again.
-        Ok(TensorValues { by_name: named.into_iter().collect(), types: types.into_vec() })
+        Ok(TensorValues { by_name, types: types.into_vec(), next: Cell::new(0) })
     }
 }
