@@ -14,7 +14,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 pub type Members = Vec<(String, Vec<u8>)>;
 
-static OPS: LazyLock<OpTable> = LazyLock::new(|| {
+pub static OPS: LazyLock<OpTable> = LazyLock::new(|| {
     let files = circlet_prelude::FILES.iter().map(|(path, text)| SourceFile::new(*path, *text));
     let program = circlet_dsl::check(&[], &files.collect::<Vec<_>>());
     let mut ops = OpTable::default();
