@@ -12,7 +12,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use circlet_dsl::program::{Program, Tables};
-use circlet_engine::rewrite::{Compiled, Example, Rule, RuleSet, Rulebook, Selection};
+use circlet_engine::rewrite::{
+    Compiled, Example, Rule, RuleSet, Rulebook, Selection, Standing, Target,
+};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -26,6 +28,7 @@ mod compare;
 mod evaluate;
 mod examiner;
 mod numbers;
+mod overlap;
 mod pytorch;
 mod records;
 mod reference;
@@ -40,10 +43,10 @@ const BUILT_IN_RECORDS: &str = include_str!("../tests/recorded/lowerings.jsonl")
 
 /// A set of rules to check, with PyTorch's recorded results for their examples.
 pub struct Suite {
-    /// The rules to check come first. They are interpreted, since only that form has tests.
+    /// The rules to check are interpreted in it, since only that form has tests.
     book: Rulebook,
-    /// How many they are.
-    count: usize,
+    /// Their places in the book.
+    own: Vec<usize>,
     /// The same book with those rules compiled, if they are.
     compiled: Option<Rulebook>,
     /// The book without them, unless they are the built-in ones.
@@ -51,27 +54,40 @@ pub struct Suite {
     records: Records,
     records_file: Option<PathBuf>,
     only: Vec<String>,
+    strict: bool,
 }
 
 /// Checks the sources of compiled rules again, this time with their tests.
 fn program_of(tables: &Tables) -> Result<Program, Error> {
     let (prelude, files) = tables.files.split_at(tables.prelude_files);
-    Ok(circlet_dsl::check(prelude, files)?)
+    Ok(match tables.declares_prelude {
+        true => circlet_dsl::check_with_prelude(prelude, files)?,
+        false => circlet_dsl::check(prelude, files)?,
+    })
 }
 
 fn file_of(rule: &Rule) -> &str {
     rule.source().map_or("", |(file, _)| &file.path)
 }
 
+/// The targets that have `rule`: first those that it names, and then the default one.
+fn targets_of<'a>(rule: &'a Rule, book: &'a Rulebook) -> impl Iterator<Item = &'a str> {
+    let named = rule.targets().filter(|name| book.target_names().contains(name));
+    let default = book.target_names().filter(|name| *name == Options::default().target);
+    let all = named.chain(default).chain(book.target_names());
+    all.filter(move |name| Target::new(book, name).standing_of(rule) != Standing::Lacked)
+}
+
+fn rules_under<'a>(book: &'a Rulebook, target: &str, disabled: &[&str]) -> RuleSet<'a> {
+    let disabled = disabled.iter().map(|name| (*name).to_owned()).collect();
+    let selection = Selection { target: target.into(), enabled: vec![], disabled };
+    RuleSet::new(book, &selection).expect("the names come from the book")
+}
+
 /// The rules of `book` under which `rule` would be used, less those named in `disabled`.
 fn rules_for<'a>(book: &'a Rulebook, rule: &Rule, disabled: &[&str]) -> RuleSet<'a> {
-    let is_known = |target: &&str| book.rules().iter().flat_map(Rule::targets).contains(target);
-    let selection = Selection {
-        target: rule.targets().find(is_known).map_or(Options::default().target, Into::into),
-        enabled: vec![],
-        disabled: disabled.iter().map(|name| (*name).to_owned()).collect(),
-    };
-    RuleSet::new(book, &selection).expect("the names come from the book")
+    let default = Options::default().target;
+    rules_under(book, targets_of(rule, book).next().unwrap_or(&default), disabled)
 }
 
 impl Suite {
@@ -80,7 +96,7 @@ impl Suite {
         let book = Converter::from_environment()?.book;
         let records = Records::parse(BUILT_IN_RECORDS).map_err(|e| Error::Rules(e.into()))?;
         let mut suite = Suite { records, ..Suite::new(book, None) };
-        if suite.rules().iter().all(Rule::is_compiled) {
+        if suite.rules().all(Rule::is_compiled) {
             suite.interpret(circlet_patterns::built_in())?;
         }
         Ok(suite)
@@ -105,10 +121,10 @@ impl Suite {
     }
 
     fn new(book: Rulebook, built_in: Option<Rulebook>) -> Suite {
-        let is_old = |rule: &Rule| built_in.iter().any(|old| rule.is_in_set_of(&old.rules()[0]));
-        let count = book.rules().iter().take_while(|r| !is_old(r)).count();
-        let (compiled, records, records_file, only) = Default::default();
-        Suite { book, count, compiled, built_in, records, records_file, only }
+        let is_own = |rule: &Rule| built_in.is_none() || !rule.is_built_in();
+        let own = book.rules().iter().positions(is_own).collect();
+        let (compiled, records, records_file, only, strict) = Default::default();
+        Suite { book, own, compiled, built_in, records, records_file, only, strict }
     }
 
     /// Both books share their operators, so that either can rewrite the same graph.
@@ -118,7 +134,7 @@ impl Suite {
     }
 
     fn with_records_beside_files(mut self) -> Result<Suite, Error> {
-        for path in self.rules().iter().map(file_of).dedup().map(records::beside).collect_vec() {
+        for path in self.rules().map(file_of).dedup().map(records::beside).collect_vec() {
             self.records.extend(Records::read(&path)?);
         }
         Ok(self)
@@ -132,9 +148,9 @@ impl Suite {
 
     /// Narrows the suite to the rules that have one of these names, or one in their file's path.
     pub fn only(&mut self, names: &[String]) -> Result<(), Error> {
-        let is_idle = |name: &&String| !self.rules().iter().any(|rule| selects(name, rule));
+        let is_idle = |name: &&String| !self.rules().any(|rule| selects(name, rule));
         if let Some(name) = names.iter().find(is_idle) {
-            let closest = circlet_dsl::closest(name, self.rules().iter().map(Rule::family));
+            let closest = circlet_dsl::closest(name, self.rules().map(Rule::family));
             let advice =
                 closest.map(|rule| format!("; did you mean `{rule}`?")).unwrap_or_default();
             let problem = format!("`{name}` is neither a rule nor a part of a file's path");
@@ -144,11 +160,27 @@ impl Suite {
         Ok(())
     }
 
+    /// Makes a failure of each rule that is unchecked, or that competes with another file's in no declared order.
+    pub fn strict(&mut self) {
+        self.strict = true;
+    }
+
+    /// What is likely a slip in the rules, though none fails for it.
+    pub fn warnings(&self) -> Vec<String> {
+        let lax = self.rules().filter(|rule| self.is_selected(rule) && !self.demands_order(rule));
+        let overlaps = lax.flat_map(|rule| overlap::of(rule, &self.book));
+        self.book.warnings().into_iter().chain(overlaps).collect()
+    }
+
     /// One report for each rule as it is written, in the order of the files.
     pub fn run(&self) -> Vec<Report> {
-        let families = (0..self.count).filter(|index| self.is_selected(&self.rules()[*index]));
-        let families = families.into_group_map_by(|index| self.rules()[*index].family());
-        let families = families.into_values().sorted().collect_vec();
+        let all = self.book.rules();
+        let families = self.own.iter().copied().filter(|index| self.is_selected(&all[*index]));
+        let families = families.into_group_map_by(|index| all[*index].family());
+        let place = |members: &Vec<usize>| {
+            all[members[0]].source().map(|(_, span)| (span.file(), span.range().start))
+        };
+        let families = families.into_values().sorted_by_key(place).collect_vec();
         families.par_iter().map(|members| self.report_on(members)).collect()
     }
 
@@ -181,8 +213,8 @@ impl Suite {
         rules.sorted().dedup().cloned().collect()
     }
 
-    fn rules(&self) -> &[Rule] {
-        &self.book.rules()[..self.count]
+    fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
+        self.own.iter().map(|index| &self.book.rules()[*index])
     }
 
     fn is_selected(&self, rule: &Rule) -> bool {
@@ -196,19 +228,35 @@ impl Suite {
             let examples = examples.filter(|example| example.must_fire);
             examples.map(|example| (rule, Question::new(rule, &example))).collect_vec()
         };
-        let rules = self.rules().par_iter().filter(|rule| rule.stage() <= Stage::Lower);
-        rules.flat_map_iter(of_rule).collect()
+        let rules = self.rules().filter(|rule| rule.stage() <= Stage::Lower).collect_vec();
+        rules.into_par_iter().flat_map_iter(of_rule).collect()
+    }
+
+    /// Files that declare no order at all may rely on that of their names.
+    fn demands_order(&self, rule: &Rule) -> bool {
+        self.strict || rule.is_built_in() || rule.set_declares_order()
+    }
+
+    fn graded(&self, rule: &Rule, verdict: Verdict) -> Verdict {
+        let verdict = match verdict {
+            Verdict::Unchecked(why) if self.strict => {
+                Verdict::Failed(format!("it is unchecked: {why}"))
+            }
+            other => other,
+        };
+        let overlaps = self.demands_order(rule).then(|| overlap::of(rule, &self.book));
+        overlaps.into_iter().flatten().map(Verdict::Failed).fold(verdict, Verdict::and)
     }
 
     fn report_on(&self, members: &[usize]) -> Report {
-        let first = &self.rules()[members[0]];
-        let findings = members.iter().map(|index| {
-            let rule = &self.rules()[*index];
+        let first = &self.book.rules()[members[0]];
+        let findings = members.iter().filter_map(|index| {
+            let rule = &self.book.rules()[*index];
             let compiled = self.compiled.as_ref().map(|book| (&book.rules()[*index], book));
             let (book, built_in) = (&self.book, self.built_in.as_ref());
             let examiner = Examiner { rule, book, compiled, built_in, records: &self.records };
-            let (text, verdict) = examiner.examine();
-            ((rule.name(), text), (rule.name().to_owned(), verdict))
+            let (text, verdict) = examiner.examine()?;
+            Some(((rule.name(), text), (rule.name().to_owned(), self.graded(rule, verdict))))
         });
         let (texts, verdicts): (Vec<_>, _) = findings.unzip();
         Report {

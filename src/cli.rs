@@ -11,10 +11,12 @@ mod convert;
 mod explain;
 mod listings;
 pub mod logging;
+mod prelude;
 mod progress;
 mod run;
 mod settings;
 mod show;
+mod targets;
 mod tools;
 
 /// Compiles PyTorch's .pt2 files to Circle.
@@ -48,6 +50,10 @@ enum Command {
     Ops(listings::OpsArgs),
     /// Lists the rules
     Rules(listings::RulesArgs),
+    /// Lists the prelude's functions, which every .pat file can call
+    Defs(prelude::Args),
+    /// Lists the targets and the groups of rules, or prints one target's table
+    Targets(targets::Args),
     /// Runs the examples of rules, and compares the numbers before and after
     Check(check::Args),
     /// Prints a script that completes the command's arguments in a shell
@@ -68,6 +74,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Extract(args) => tools::extract(args),
         Command::Ops(args) => listings::ops(args),
         Command::Rules(args) => listings::rules(args),
+        Command::Defs(args) => prelude::run(args),
+        Command::Targets(args) => targets::run(args),
         Command::Check(args) => check::run(args),
         Command::Completions { shell } => completions(shell),
     };
@@ -75,7 +83,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
-            let message = format!("{error:#}");
+            let message = error.to_string();
             // Mistakes in rules come with the word already.
             logging::announce(
                 "error",

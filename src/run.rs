@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use circlet_engine::{Array, Model, Number, Port};
+use circlet_circle::Expand;
+use circlet_engine::{Array, Model, Number, Port, Scalar};
 use itertools::Itertools;
 
-use crate::Error;
 use crate::read::source;
+use crate::rewrite::custom;
 use crate::write::output;
+use crate::{Converter, Error};
 
 mod npz;
 
@@ -54,7 +56,10 @@ impl Arrays {
             ));
         }
         lines.extend(pairs.into_iter().filter_map(|(name, found, wanted)| {
-            Some(format!("{name:?} {}", difference(found, wanted, tolerance)?))
+            Some(format!(
+                "{name:?} {}",
+                difference(found, &as_at_port(wanted, found.scalar()), tolerance)?
+            ))
         }));
         lines
     }
@@ -88,9 +93,31 @@ fn difference(found: &Array, wanted: &Array, tolerance: f64) -> Option<String> {
 /// Runs a model that holds only Circle operators. Inputs bind by name, or by position as `arr_0`,
 /// `arr_1`…; outputs come in order under distinct names.
 pub fn run(model: &Model, inputs: &Arrays) -> Result<Arrays, Error> {
+    run_with(model, inputs, &|_| Ok(()))
+}
+
+impl Converter {
+    /// As [`run`], for a model that this converter read. A custom operator runs as its definition.
+    pub fn run(&self, model: &Model, inputs: &Arrays) -> Result<Arrays, Error> {
+        let rules = self.rule_set()?;
+        run_with(model, inputs, &|graph| custom::expand_all(graph, &rules))
+    }
+}
+
+/// What PyTorch takes or gives as i64 is i32 at a narrowed port, if every number stays the same.
+fn as_at_port(array: &Array, port: Scalar) -> Array {
+    let is_narrowed = (array.scalar(), port) == (Scalar::I64, Scalar::I32);
+    match is_narrowed && array.numbers().all(|number| number.fits(port)) {
+        true => array.convert(port),
+        false => array.clone(),
+    }
+}
+
+fn run_with(model: &Model, inputs: &Arrays, expand: Expand) -> Result<Arrays, Error> {
     let graph = &model.graphs[0];
     let bound = graph.inputs().iter().enumerate().map(|(position, Port { name, tensor, .. })| {
-        inputs.find(name, position).cloned().ok_or_else(|| {
+        let array = inputs.find(name, position);
+        array.map(|array| as_at_port(array, graph.ty(*tensor).dtype.storage)).ok_or_else(|| {
             let (ty, given) = (graph.ty(*tensor), inputs.names());
             Error::Input(
                 format!(
@@ -107,7 +134,8 @@ pub fn run(model: &Model, inputs: &Arrays) -> Result<Arrays, Error> {
             format!("the inputs are {wanted:?}, but {} are given", inputs.names()).into(),
         ));
     }
-    let outputs = circlet_circle::run(model, bound).map_err(|error| Error::Input(error.into()))?;
+    let outputs = circlet_circle::run_with(model, bound, expand)
+        .map_err(|error| Error::Input(error.into()))?;
     let mut taken = HashSet::new();
     let names = graph.outputs().into_iter().map(|port| {
         // A name becomes that of a file in the archive.

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use circlet_circle::{Error as CircleError, Summary, WriteOptions};
 use circlet_engine::Model;
-use circlet_engine::attribute::FileLimits;
+use circlet_engine::rewrite::Target;
 
 use crate::read::source::{self, Source};
 use crate::{Converter, Error};
@@ -67,12 +67,8 @@ impl Converter {
         Ok(written)
     }
 
-    /// What the target's `#[file]` attribute says.
     pub(crate) fn write_options(&self) -> WriteOptions {
-        let of_target =
-            self.rules().iter().filter(|rule| rule.targets().any(|t| t == self.options.target));
-        let file =
-            of_target.fold(FileLimits::default(), |all, rule| all.or(rule.attributes().file));
+        let file = Target::new(&self.book, &self.options.target).file_limits(&self.book);
         WriteOptions {
             largest_file: file.largest.unwrap_or(u64::MAX),
             output_shape_signatures: file.dynamic_outputs.unwrap_or(true),

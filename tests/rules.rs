@@ -77,7 +77,7 @@ fn each_snapshot_has_a_rule() {
 
 #[test]
 fn each_circle_operator_is_declared_rightly_and_has_a_kernel() {
-    let declared = circlet_patterns::built_in().tables.ops.iter().map(|(op, _)| op);
+    let declared = circlet_patterns::built_in().tables.ops.iter().map(|op| &op.decl);
     let operators = declared.filter_map(|op| Some((op, &*op.attributes.circle.as_ref()?.name)));
     assert!(operators.clone().count() > 100);
     for (op, opcode) in operators {

@@ -1,6 +1,7 @@
 //! The syntax tree.
 
 use crate::Span;
+use crate::attribute::Trait;
 use crate::declaration::Literal;
 
 #[derive(Clone, Debug)]
@@ -23,6 +24,53 @@ pub enum ItemKind {
     Def(Def),
     Rule(Rule),
     Family { pattern: Pattern, table: Expr, items: Vec<Item> },
+    Target(Target),
+    Order(Vec<Name>),
+}
+
+#[derive(Debug)]
+pub struct Target {
+    pub name: Name,
+    pub extends: Option<Name>,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Debug)]
+pub struct Clause {
+    pub doc: String,
+    pub span: Span,
+    pub kind: ClauseKind,
+}
+
+#[derive(Debug)]
+pub enum ClauseKind {
+    /// `use` or `without`
+    Choice {
+        uses: bool,
+        names: Vec<Name>,
+    },
+    File(Vec<Arg>),
+    /// `ports i64 as i32`
+    Narrowing(Name, Name),
+    Ports(Limits),
+    Tensors(Limits),
+    /// `illegal warn` or `illegal refuse`
+    Lenient(bool),
+    /// `allow` or `deny`
+    Entry {
+        allows: bool,
+        heads: Vec<Pattern>,
+        limits: Limits,
+        guards: Vec<Statement>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Limits {
+    /// Each with whether it is quantised.
+    pub elements: Vec<(Name, bool)>,
+    pub rank: Option<usize>,
+    pub fixed: bool,
 }
 
 #[derive(Debug)]
@@ -37,10 +85,15 @@ pub struct Op {
     pub params: Vec<Param>,
     pub results: Option<Type>,
     pub type_rule: Option<Body>,
+    pub definition: Option<Body>,
 }
 
 #[derive(Debug)]
 pub struct Def {
+    pub is_public: bool,
+    pub for_tests: bool,
+    /// Of the name and the parameters.
+    pub head: Span,
     pub name: Name,
     /// `None` for a constant.
     pub params: Option<Vec<Param>>,
@@ -51,7 +104,8 @@ pub struct Def {
 pub struct Rule {
     pub name: Name,
     pub params: Vec<Param>,
-    pub pattern: Pattern,
+    /// At least one.
+    pub roots: Vec<Pattern>,
     pub body: Body,
     pub tests: Vec<Test>,
 }
@@ -106,7 +160,14 @@ pub enum PatternKind {
     Name(Name),
     Literal(Literal),
     List(Vec<Part>),
-    Node { op: Name, parts: Vec<Part>, result: Option<usize> },
+    /// With a trait, `op` is the name that the operator is given.
+    Node {
+        wanted: Option<Trait>,
+        op: Name,
+        parts: Vec<Part>,
+        result: Option<usize>,
+    },
+    Either(Vec<Pattern>),
 }
 
 #[derive(Debug)]

@@ -28,6 +28,7 @@ builtins! {
         Limits "limits", Broadcast "broadcast", Constant "constant", Values "values",
         AllEqual "all_equal", UsedOnce "used_once", Quant "quant", Permuted "permuted", Within "within",
         Weights "weights", Parts "parts", SourceOf "source_of", SizesVary "sizes_vary",
+        InModule "in_module", MadeIn "made_in", Folded "folded",
     }
     fields {
         Shape "shape", Rank "rank", DType "dtype", Type "type", Storage "storage", Bits "bits",
@@ -57,6 +58,17 @@ builtins! {
         /// The value, with a new input in place of each type.
         Inputs,
         Symbol,
+        /// The tensors among the arguments of the node that a tensor comes from.
+        Operands,
+        /// What that node's `#[axis]` argument holds, as a list.
+        Axes,
+        /// Whether two tensors come from the same operator, with the same arguments but for tensors.
+        SameSettings,
+        /// A tensor's node again, with other operands and perhaps other axes.
+        Rebuild,
+        /// That result of a user of a tensor, which has the operator named and is none of the
+        /// further arguments. The rule is tried with each such user.
+        User,
     }
 }
 

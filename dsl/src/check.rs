@@ -8,8 +8,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{self, Item, ItemKind, Name};
-use crate::declaration::{Literal, OpDecl, Text};
-use crate::program::{Function, Program, Ref, RuleDecl, Tables, Test};
+use crate::declaration::{Literal, OpDecl, Table, Text};
+use crate::program::{Declared, Function, Named, Program, Ref, RuleDecl, Tables, Test};
+use crate::target::TargetDecl;
 use crate::{Diagnostic, Diagnostics, SourceFile, Span, parse};
 
 mod attributes;
@@ -24,43 +25,77 @@ mod lists;
 mod ops;
 mod pattern;
 mod rules;
+mod targets;
 mod ty;
+
+const MOST_WARNINGS: usize = 100;
 
 /// Checks `files` as one set. They may use what `prelude` defines, and may shadow it.
 pub fn check(prelude: &[SourceFile], files: &[SourceFile]) -> Result<Program, Diagnostics> {
+    check_set(prelude, files, false)
+}
+
+/// As [`check`], for the first program of a book, which declares the prelude's operators too.
+pub fn check_with_prelude(
+    prelude: &[SourceFile],
+    files: &[SourceFile],
+) -> Result<Program, Diagnostics> {
+    check_set(prelude, files, true)
+}
+
+fn check_set(
+    prelude: &[SourceFile],
+    files: &[SourceFile],
+    declares_prelude: bool,
+) -> Result<Program, Diagnostics> {
     let all = [prelude, files].concat();
     let parsed = all.iter().enumerate().map(|(i, file)| parse::parse(i, file.text())).collect_vec();
-    let mut checker = Checker { prelude_files: prelude.len(), ..Checker::default() };
+    let warnings = parsed.iter().flat_map(|file| file.warnings.iter().cloned()).collect_vec();
+    let mut checker =
+        Checker { prelude_files: prelude.len(), declares_prelude, ..Checker::default() };
     checker.mistakes.extend(parsed.iter().flat_map(|file| file.mistakes.iter().cloned()));
     if !parsed.iter().any(|file| file.lost_names) {
         checker.check_files(&parsed.iter().map(|file| &file.items[..]).collect_vec());
     }
     if !checker.mistakes.is_empty() {
-        // Each member of a family would report the same place.
-        let mistakes = checker.mistakes.into_iter().unique_by(|mistake| mistake.span);
-        let mistakes = mistakes.sorted_by_key(|mistake| mistake.span).collect();
-        return Err(Diagnostics { files: all, mistakes });
+        return Err(Diagnostics { files: all, mistakes: in_order(checker.mistakes), warnings });
     }
+    let warnings = in_order([warnings, checker.warnings].concat());
+    let warnings = warnings.iter().take(MOST_WARNINGS).map(|w| w.render_warning(&all).into());
+    let has_groups = checker.rules.iter().any(|rule| rule.attributes.group.is_some());
     let tables = Tables {
+        warnings: warnings.collect(),
         files: all.into(),
         prelude_files: prelude.len(),
+        declares_prelude,
         literals: checker.literals.into(),
         op_names: checker.op_names.into(),
         ops: checker.declared.into(),
         rules: checker.rules.into(),
+        declares_order: has_groups || !checker.targets.is_empty() || !checker.orders.is_empty(),
+        targets: checker.targets.into(),
+        orders: checker.orders.into(),
     };
     Ok(Program { tables, functions: checker.functions, tests: checker.tests })
+}
+
+/// Each member of a family would report the same place.
+fn in_order(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let distinct = diagnostics.into_iter().unique_by(|diagnostic| diagnostic.span);
+    distinct.sorted_by_key(|diagnostic| diagnostic.span).collect()
 }
 
 #[derive(Default)]
 struct Checker<'a> {
     prelude_files: usize,
+    declares_prelude: bool,
     mistakes: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
 
     ops: FxHashMap<&'a str, (Rc<OpDecl>, Span)>,
-    /// The prelude's, then the set's own.
-    defs: [FxHashMap<&'a str, &'a ast::Def>; 2],
+    defs: FxHashMap<&'a str, Vec<&'a ast::Def>>,
+    /// Whether the set's files say which `def`s they share.
+    marks_public: bool,
     /// By symbol and number of operands.
     operators: FxHashMap<(String, usize), &'a ast::Def>,
     def_states: FxHashMap<Span, defs::State>,
@@ -72,10 +107,12 @@ struct Checker<'a> {
     literal_numbers: FxHashMap<String, u32>,
     op_names: Vec<Text>,
     op_numbers: FxHashMap<Text, usize>,
-    declared: Vec<(OpDecl, Option<usize>)>,
+    declared: Vec<Declared>,
     functions: Vec<Function>,
     rules: Vec<RuleDecl>,
     tests: Vec<Vec<Test>>,
+    targets: Vec<TargetDecl>,
+    orders: Vec<Table<Named>>,
 }
 
 impl<'a> Checker<'a> {
@@ -91,15 +128,17 @@ impl<'a> Checker<'a> {
             _ => None,
         });
         for (op, decl) in ops.collect_vec() {
-            if self.is_own(op.name.span) {
-                let type_rule = self.type_rule(op, &decl);
-                self.declared.push(((*decl).clone(), type_rule));
+            if self.declares_prelude || self.is_own(op.name.span) {
+                let (type_rule, definition) =
+                    (self.type_rule(op, &decl), self.definition(op, &decl));
+                self.declared.push(Declared { decl: (*decl).clone(), type_rule, definition });
             }
         }
         for items in &files[self.prelude_files..] {
             self.rules_of_file(items);
         }
-        for item in files[self.prelude_files..].iter().copied().flatten() {
+        let first = if self.declares_prelude { 0 } else { self.prelude_files };
+        for item in files[first..].iter().copied().flatten() {
             if let ItemKind::Def(def) = &item.kind
                 && !self.def_states.contains_key(&def.name.span)
             {

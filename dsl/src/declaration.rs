@@ -223,6 +223,15 @@ impl OpDecl {
         }
     }
 
+    /// Whether a node can have `count` tensors among its arguments.
+    pub fn can_have_operands(&self, count: usize) -> bool {
+        let tensors =
+            || self.params.iter().filter(|p| matches!(p.ty.base, Base::Tensor | Base::Operand));
+        let least = tensors().filter(|p| p.ty.base == Base::Tensor && p.ty.suffixes.is_empty());
+        let has_list = tensors().any(|p| p.ty.suffixes.iter().any(|s| *s != Suffix::Optional));
+        least.count() <= count && (has_list || count <= tensors().count())
+    }
+
     /// The place of the parameter that names axes.
     pub fn axis_param(&self) -> Option<usize> {
         self.params.iter().position(|param| param.attributes.axis.is_some())

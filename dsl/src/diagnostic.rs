@@ -37,7 +37,7 @@ impl Diagnostic {
     }
 
     /// Suggests the candidate that `name` is most likely a misspelling of.
-    pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         match closest(name, known) {
             Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
             None => self,
@@ -47,6 +47,10 @@ impl Diagnostic {
     /// As an error, with the message first.
     pub fn render(&self, files: &[SourceFile]) -> String {
         self.render_as(Level::ERROR, files)
+    }
+
+    pub fn render_warning(&self, files: &[SourceFile]) -> String {
+        self.render_as(Level::WARNING, files)
     }
 
     /// As a remark, with the message first.
@@ -92,13 +96,16 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 pub struct Diagnostics {
     pub files: Vec<SourceFile>,
     pub mistakes: Vec<Diagnostic>,
+    /// Those of the parser, which may be the cause of a mistake.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const SHOWN: usize = 30;
         let shown = self.mistakes.iter().take(SHOWN).map(|mistake| mistake.render(&self.files));
-        write!(f, "{}", shown.format("\n\n"))?;
+        let warnings = self.warnings.iter().take(SHOWN).map(|w| w.render_warning(&self.files));
+        write!(f, "{}", shown.chain(warnings).format("\n\n"))?;
         match self.mistakes.len().saturating_sub(SHOWN) {
             0 => Ok(()),
             more => write!(f, "\n\nand {more} more"),

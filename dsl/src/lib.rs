@@ -6,11 +6,14 @@ pub mod attribute;
 pub mod builtin;
 mod check;
 pub mod declaration;
+pub mod definitions;
 mod diagnostic;
+pub mod order;
 mod parse;
 pub mod program;
 mod source;
+pub mod target;
 
-pub use check::check;
+pub use check::{check, check_with_prelude};
 pub use diagnostic::{Diagnostic, Diagnostics, closest};
 pub use source::{SourceFile, Span, read_sources};

@@ -6,11 +6,14 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use crate::ast::*;
+use crate::attribute::Trait;
 use crate::declaration::{Literal, Suffix};
 use crate::{Diagnostic, Span};
 
+mod comments;
 mod expr;
 mod mistakes;
+mod target;
 
 use grammar::{Grammar, Rule as R};
 
@@ -23,17 +26,19 @@ mod grammar {
 pub struct Parsed {
     pub items: Vec<Item>,
     pub mistakes: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
     /// Whether a mistake cost an item that others may refer to.
     pub lost_names: bool,
 }
 
 /// Parses what it can: an item with a syntax error is reported and skipped.
 pub fn parse(file: usize, text: &str) -> Parsed {
-    let mut parsed = Parsed { items: vec![], mistakes: vec![], lost_names: true };
+    let mut parsed = Parsed { items: vec![], mistakes: vec![], warnings: vec![], lost_names: true };
     if let Some(mistake) = mistakes::beyond_limits(file, text) {
         parsed.mistakes.push(mistake);
         return parsed;
     }
+    parsed.warnings = comments::mistaken_for_divisions(file, text);
     let mut text = text.to_owned();
     let mut lost_names = false;
     // Each mistake means parsing the file again.
@@ -86,6 +91,18 @@ struct Builder<'m> {
     mistakes: &'m mut Vec<Diagnostic>,
 }
 
+fn doc_line(pair: Node<'_>) -> &str {
+    pair.as_str()["///".len()..].trim()
+}
+
+/// Before alternatives, `shared` goes for each one that is an operator.
+fn share(pattern: &mut Pattern) {
+    let PatternKind::Either(alternatives) = &mut pattern.kind else { return pattern.shared = true };
+    let is_operator =
+        |p: &&mut Pattern| matches!(p.kind, PatternKind::Node { .. } | PatternKind::Either(_));
+    alternatives.iter_mut().filter(is_operator).for_each(share);
+}
+
 fn unquoted(pair: Node) -> String {
     pair.as_str().trim_matches('"').to_owned()
 }
@@ -110,7 +127,7 @@ impl Builder<'_> {
         let pair = loop {
             let pair = children.take();
             match pair.as_rule() {
-                R::doc => doc.push(pair.as_str()["///".len()..].trim()),
+                R::doc => doc.push(doc_line(pair)),
                 R::attribute => attributes.push(self.attribute(pair)),
                 _ => break pair,
             }
@@ -124,19 +141,15 @@ impl Builder<'_> {
                 params: self.params(parts.take()),
                 results: parts.optional(R::ty).map(|ty| self.ty(ty)),
                 type_rule: parts.optional(R::body).map(|body| self.body(body)),
+                definition: parts
+                    .optional(R::meaning)
+                    .map(|all| self.value(&mut Children::of(all))),
             }),
-            R::def => ItemKind::Def(Def {
-                name: self.name(parts.take()),
-                params: parts.optional(R::params).map(|params| self.params(params)),
-                body: match parts.optional(R::body) {
-                    Some(body) => self.body(body),
-                    None => Body { statements: vec![], result: self.expr(parts.take()) },
-                },
-            }),
+            R::def => ItemKind::Def(self.def(parts)),
             R::rewrite => ItemKind::Rule(Rule {
                 name: self.name(parts.take()),
                 params: parts.optional(R::params).map_or(vec![], |params| self.params(params)),
-                pattern: self.pattern(parts.take()),
+                roots: parts.repeated(R::pattern, |root| self.pattern(root)),
                 body: self.body(parts.take()),
                 tests: parts.repeated(R::test, |test| {
                     let mut test = Children::of(test);
@@ -144,6 +157,8 @@ impl Builder<'_> {
                     Test { must_fire, graph: self.expr(test.take()) }
                 }),
             }),
+            R::target => ItemKind::Target(self.target(parts)),
+            R::order => ItemKind::Order(parts.repeated(R::path, |group| self.name(group))),
             _ => ItemKind::Family {
                 pattern: self.pattern(parts.take()),
                 table: self.expr(parts.take()),
@@ -151,6 +166,23 @@ impl Builder<'_> {
             },
         };
         Item { doc: doc.join(" "), attributes, kind }
+    }
+
+    fn def(&mut self, mut parts: Children) -> Def {
+        let [is_public, for_tests] =
+            [R::k_pub, R::k_test].map(|mark| parts.optional(mark).is_some());
+        let (name, params) = (self.name(parts.take()), parts.optional(R::params));
+        let head = params.as_ref().map_or(name.span, |params| name.span.to(self.span(params)));
+        let params = params.map(|params| self.params(params));
+        Def { is_public, for_tests, head, name, params, body: self.value(&mut parts) }
+    }
+
+    /// A body, or an expression in its place.
+    fn value(&mut self, parts: &mut Children) -> Body {
+        match parts.optional(R::body) {
+            Some(body) => self.body(body),
+            None => Body { statements: vec![], result: self.expr(parts.take()) },
+        }
     }
 
     fn attribute(&mut self, pair: Node) -> Attribute {
@@ -206,45 +238,63 @@ impl Builder<'_> {
                     let mut parts = Children::of(pair);
                     Statement::Let(self.pattern(parts.take()), self.expr(parts.take()))
                 }
-                R::guard => {
-                    let mut parts = Children::of(pair);
-                    Statement::Where(
-                        self.expr(parts.take()),
-                        parts.optional(R::string).map(unquoted),
-                    )
-                }
+                R::guard => self.guard(pair),
                 _ => return Body { statements, result: self.expr(pair) },
             });
         }
     }
 
+    fn guard(&mut self, pair: Node) -> Statement {
+        let mut parts = Children::of(pair);
+        Statement::Where(self.expr(parts.take()), parts.optional(R::string).map(unquoted))
+    }
+
     fn pattern(&mut self, pair: Node) -> Pattern {
         let span = self.span(&pair);
-        let mut parts: Vec<Node> = Children::of(pair).0.collect();
-        let last = parts.pop().expect("a pattern is not empty");
-        let mode = parts.pop_if(|pair| pair.as_rule() == R::mode).map(|mode| mode.as_str());
-        let kind = match last.as_rule() {
-            R::name => PatternKind::Name(self.name(last)),
+        let mut parts = Children::of(pair);
+        let alias = parts.optional(R::name).map(|name| self.name(name));
+        let mut alternatives = parts.repeated(R::single, |single| self.single(single));
+        match &alternatives[..] {
+            [only] if alias.is_none() || only.alias.is_none() => {
+                let only = alternatives.remove(0);
+                Pattern { span, alias: alias.or(only.alias), ..only }
+            }
+            _ => {
+                let kind = PatternKind::Either(alternatives);
+                Pattern { span, alias, constant: false, shared: false, kind }
+            }
+        }
+    }
+
+    fn single(&mut self, pair: Node) -> Pattern {
+        let span = self.span(&pair);
+        let mut parts = Children::of(pair);
+        let mode = parts.optional(R::mode).map(|mode| mode.as_str());
+        let last = parts.take();
+        let plain = |kind| Pattern { span, alias: None, constant: false, shared: false, kind };
+        let mut pattern = match last.as_rule() {
+            R::pattern => self.pattern(last),
+            R::name => plain(PatternKind::Name(self.name(last))),
             R::patterns => {
-                PatternKind::List(Children::of(last).repeated(R::part, |p| self.part(p)))
+                plain(PatternKind::List(Children::of(last).repeated(R::part, |p| self.part(p))))
             }
-            R::node => {
-                let mut parts = Children::of(last);
-                PatternKind::Node {
-                    op: self.name(parts.take()),
-                    parts: parts.repeated(R::part, |part| self.part(part)),
-                    result: parts.optional(R::number).map(|number| self.count(number)),
-                }
-            }
-            _ => PatternKind::Literal(self.literal(last)),
+            R::node => plain(self.node(last)),
+            _ => plain(PatternKind::Literal(self.literal(last))),
         };
-        let alias = parts.pop().map(|name| self.name(name));
-        Pattern {
-            span,
-            alias,
-            constant: mode == Some("const"),
-            shared: mode == Some("shared"),
-            kind,
+        pattern.constant |= mode == Some("const");
+        if mode == Some("shared") {
+            share(&mut pattern);
+        }
+        pattern
+    }
+
+    fn node(&mut self, pair: Node) -> PatternKind {
+        let mut parts = Children::of(pair);
+        PatternKind::Node {
+            wanted: parts.optional(R::quality).and_then(|word| Trait::named(word.as_str())),
+            op: self.name(parts.take()),
+            parts: parts.repeated(R::part, |part| self.part(part)),
+            result: parts.optional(R::number).map(|number| self.count(number)),
         }
     }
 

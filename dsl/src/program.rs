@@ -3,9 +3,10 @@
 //! Names, defaults, `..rest`, families and commuting are all resolved. Each step is one method of
 //! the engine's context, which compiled code and the interpreter both call.
 
-use crate::attribute::RuleAttributes;
+use crate::attribute::{RuleAttributes, Trait};
 use crate::builtin::Builtin;
 use crate::declaration::{Literal, OpDecl, Table, Text};
+use crate::target::TargetDecl;
 use crate::{SourceFile, Span};
 
 #[derive(Clone, Debug)]
@@ -22,17 +23,42 @@ pub struct Tables {
     /// The prelude's files, then the program's own.
     pub files: Table<SourceFile>,
     pub prelude_files: usize,
+    /// Whether the prelude's operators are among `ops`, as they are in the first program of a book.
+    pub declares_prelude: bool,
     pub literals: Table<Literal>,
     /// The operators that steps and rules refer to by number.
     pub op_names: Table<Text>,
-    /// The operators that this program declares, each with the function that is its type rule.
-    pub ops: Table<(OpDecl, Option<usize>)>,
+    pub ops: Table<Declared>,
     pub rules: Table<RuleDecl>,
+    pub targets: Table<TargetDecl>,
+    /// Each lists groups in the order that they are tried.
+    pub orders: Table<Table<Named>>,
+    /// Whether a file has a `target`, an `order` or a `#[group]`.
+    pub declares_order: bool,
+    /// As they are shown.
+    pub warnings: Table<Text>,
+}
+
+/// An operator that a program declares, and the functions that take its arguments.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub decl: OpDecl,
+    pub type_rule: Option<usize>,
+    /// Builds its results from other operators.
+    pub definition: Option<usize>,
+}
+
+/// A name that the engine looks up, and where it is written.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub text: Text,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Stage {
+    Tidy,
     Aten,
     Lower,
     Simplify,
@@ -46,12 +72,13 @@ pub enum Stage {
 impl Stage {
     pub const ALL: &[Stage] = {
         use Stage::*;
-        &[Aten, Lower, Simplify, Quantize, Layout, Fuse, Legalize, Sizes]
+        &[Tidy, Aten, Lower, Simplify, Quantize, Layout, Fuse, Legalize, Sizes]
     };
 
     pub fn name(self) -> &'static str {
-        let names =
-            ["aten", "lower", "simplify", "quantize", "layout", "fuse", "legalize", "sizes"];
+        let names = [
+            "tidy", "aten", "lower", "simplify", "quantize", "layout", "fuse", "legalize", "sizes",
+        ];
         names[self as usize]
     }
 }
@@ -81,18 +108,32 @@ pub struct RuleDecl {
     pub attributes: RuleAttributes,
     /// Of its name.
     pub span: Span,
-    /// An index into [`Tables::op_names`].
-    pub root: usize,
     /// How many operators deep it looks; 1 for the root alone.
     pub depth: usize,
     /// Whether it takes a permutation, and so waits for the layout planner.
     pub parameterised: bool,
-    /// One for each way to commute the pattern.
+    /// Whether it replaces several values. It then gives a list of those, and one of their replacements.
+    pub has_several_roots: bool,
+    /// Whether it takes every node of its operator.
+    pub unconditional: bool,
+    /// The operators that its patterns name, as indices into [`Tables::op_names`].
+    pub mentions: Table<usize>,
+    /// One for each way to take the alternatives and commute the pattern.
     pub variants: Table<Variant>,
+}
+
+/// The operators at which a pattern starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Root {
+    /// An index into [`Tables::op_names`].
+    Op(usize),
+    /// Each that has the trait, and can have that many tensors among its arguments.
+    Having { wanted: Trait, operands: Option<usize> },
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Variant {
+    pub root: Root,
     /// Takes the root, then the parameters.
     pub function: usize,
     pub gate: Gate,
@@ -143,7 +184,8 @@ pub struct Test {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Def,
-    TypeRule,
+    /// A type rule, a definition, or the condition of an entry in a target's table.
+    Declaration,
     /// The first `matcher_steps` steps match; the others build the replacement.
     Rule {
         matcher_steps: usize,
@@ -189,6 +231,12 @@ pub enum Step {
         value: Ref,
         op: usize,
         result: Option<usize>,
+        site: Span,
+    },
+    /// `value` must come from an operator with the trait.
+    Having {
+        value: Ref,
+        wanted: Trait,
         site: Span,
     },
     /// An argument of the node that `node` comes from.
@@ -272,6 +320,11 @@ pub enum Step {
         into: Slot,
         steps: Vec<Step>,
     },
+    /// Hands a value out of [`Step::Matches`]. The whole function can read the slot.
+    Assign {
+        slot: Slot,
+        value: Ref,
+    },
 }
 
 impl Step {
@@ -292,7 +345,10 @@ impl Step {
     /// What this step reads, leaving out what the steps nested in it do.
     pub fn reads(&self) -> Vec<Ref> {
         match self {
-            Step::Producer { value, .. } | Step::IsConstant { value, .. } => vec![*value],
+            Step::Producer { value, .. }
+            | Step::Having { value, .. }
+            | Step::IsConstant { value, .. }
+            | Step::Assign { value, .. } => vec![*value],
             Step::Argument { node, .. } | Step::Default { node, .. } => vec![*node],
             Step::Length { list, .. } => vec![*list],
             Step::Equal { found, expected, .. } => vec![*found, *expected],

@@ -45,13 +45,22 @@ fn values(values: &[Ref]) -> TokenStream {
     quote!(#(#values),*)
 }
 
+/// The slots that nested steps fill for those around them.
+fn assigned(steps: &[Step]) -> BTreeSet<Slot> {
+    let all = steps.iter().flat_map(Step::flattened);
+    all.filter_map(|step| if let Step::Assign { slot, .. } = step { Some(*slot) } else { None })
+        .collect()
+}
+
 /// The slots that the builder reads and the matcher filled.
 fn handed_over(params: usize, matcher: &[Step], builder: &[Step], result: Ref) -> Vec<Ident> {
     let reads = builder.iter().flat_map(Step::flattened).flat_map(Step::reads).chain([result]);
     let read: BTreeSet<Slot> = reads
         .filter_map(|value| if let Ref::Slot(slot) = value { Some(slot) } else { None })
         .collect();
-    let filled = (0..params as Slot).chain(matcher.iter().filter_map(Step::defines));
+    let filled = (0..params as Slot)
+        .chain(matcher.iter().filter_map(Step::defines))
+        .chain(assigned(matcher));
     filled.filter(|slot| read.contains(slot)).map(local).collect()
 }
 
@@ -78,9 +87,9 @@ impl Printer<'_> {
                 };
                 (function, quote!(None))
             }
-            Role::TypeRule => {
+            Role::Declaration => {
                 let (name, body) =
-                    (self.name("type", index), self.returning(&body.steps, &body.result));
+                    (self.name("declaration", index), self.returning(&body.steps, &body.result));
                 let function = quote! {
                     fn #name(cx: &mut Context, args: &[Handle]) -> Result<Handle, Stop> { #unpack #body }
                 };
@@ -92,7 +101,7 @@ impl Printer<'_> {
                 let (match_name, build_name) =
                     (self.name("match", index), self.name("build", index));
                 let (matcher, builder) =
-                    (self.steps(matcher), self.returning(builder, &body.result));
+                    (self.outermost(matcher), self.returning(builder, &body.result));
                 let functions = quote! {
                     fn #match_name(cx: &mut Context, args: &[Handle]) -> Result<Handle, Stop> {
                         #unpack
@@ -107,8 +116,13 @@ impl Printer<'_> {
     }
 
     fn returning(&self, steps: &[Step], result: &Ref) -> TokenStream {
-        let (steps, result) = (self.steps(steps), value(result));
+        let (steps, result) = (self.outermost(steps), value(result));
         quote!(#steps Ok(#result))
+    }
+
+    fn outermost(&self, steps: &[Step]) -> TokenStream {
+        let (assigned, steps) = (assigned(steps).into_iter().map(local), self.steps(steps));
+        quote!(#(let mut #assigned = Handle(0);)* #steps)
     }
 
     fn block(&self, block: &Block) -> TokenStream {
@@ -133,6 +147,14 @@ impl Printer<'_> {
             Step::Producer { op, result, site: Span(site), .. } => {
                 let result = result.print();
                 or_stop(quote!(cx.producer(#first, #op, #result, #site)))
+            }
+            Step::Having { wanted, site: Span(site), .. } => {
+                let wanted = wanted.print();
+                or_stop(quote!(cx.having(#first, #wanted, #site)))
+            }
+            Step::Assign { slot, .. } => {
+                let slot = local(*slot);
+                quote!(#slot = #first)
             }
             Step::Argument { index, .. } => quote!(cx.argument(#first, #index)),
             Step::Default { index, site: Span(site), .. } => {

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use circlet_dsl::{SourceFile, check, read_sources};
+use circlet_dsl::{SourceFile, check, check_with_prelude, read_sources};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
@@ -16,7 +16,8 @@ mod tables;
 /// `compile!(ENGINE, MODE, "file or folder", …)` gives a `&'static Compiled`.
 ///
 /// `ENGINE` is the path of the engine crate, and the files are relative to the calling crate's
-/// manifest. `MODE` is `with_prelude`, or `standalone` for files that hold the prelude themselves.
+/// manifest. `MODE` is `with_prelude`, or `standalone` for the built-in rules, whose folder holds
+/// the prelude.
 #[proc_macro]
 pub fn compile(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
@@ -56,9 +57,15 @@ fn read(path: &LitStr) -> syn::Result<Vec<(SourceFile, PathBuf)>> {
 
 fn expand(Input { engine, standalone, paths }: Input) -> syn::Result<TokenStream> {
     let files = paths.iter().map(read).collect::<syn::Result<Vec<_>>>()?;
-    let (files, real_paths): (Vec<_>, Vec<_>) = files.into_iter().flatten().unzip();
-    let prelude = circlet_prelude::FILES.iter().filter(|_| !standalone);
-    let prelude: Vec<_> = prelude.map(|(path, text)| SourceFile::new(*path, *text)).collect();
+    let is_own = |(file, _): &(SourceFile, _)| {
+        !standalone
+            || circlet_prelude::FILES
+                .iter()
+                .all(|(path, _)| Path::new(path) != Path::new(&*file.path))
+    };
+    let (files, real_paths): (Vec<_>, Vec<_>) = files.into_iter().flatten().filter(is_own).unzip();
+    let prelude = circlet_prelude::FILES.iter().map(|(path, text)| SourceFile::new(*path, *text));
+    let prelude: Vec<_> = prelude.collect();
 
     // Including each file makes Cargo rebuild when it changes.
     let included = real_paths.iter().map(|path| path.display().to_string());
@@ -66,6 +73,7 @@ fn expand(Input { engine, standalone, paths }: Input) -> syn::Result<TokenStream
         .chain(included.map(|path| quote!(include_str!(#path))));
 
     // rustc cannot point into a `.pat` file, so the message carries the labelled lines itself.
+    let check = if standalone { check_with_prelude } else { check };
     let program = check(&prelude, &files).map_err(|mistakes| {
         let span = paths.first().map_or(Span::call_site(), LitStr::span);
         syn::Error::new(span, format!("mistakes in .pat files\n\n{mistakes}\n"))
@@ -82,6 +90,7 @@ fn expand(Input { engine, standalone, paths }: Input) -> syn::Result<TokenStream
             use #engine::dsl::builtin::Builtin;
             use #engine::dsl::declaration::*;
             use #engine::dsl::program::*;
+            use #engine::dsl::target::*;
             use #engine::dsl::{SourceFile, Span};
             use #engine::rewrite::{Compiled, Context, Handle, Stop};
 

@@ -5,6 +5,7 @@ use circlet_dsl::attribute::*;
 use circlet_dsl::builtin::Builtin;
 use circlet_dsl::declaration::*;
 use circlet_dsl::program::*;
+use circlet_dsl::target::*;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -19,7 +20,7 @@ pub fn print(tables: &Tables, contents: impl Iterator<Item = TokenStream>) -> To
         let path = file.path.print();
         quote!(SourceFile { path: #path, contents: Borrowed(#contents) })
     });
-    let fields = fields!(tables: prelude_files, literals, op_names, ops, rules);
+    let fields = fields!(tables: prelude_files, declares_prelude, literals, op_names, ops, rules, targets, orders, declares_order, warnings);
     quote!(Tables { files: Borrowed(&[#(#files),*]), #fields })
 }
 
@@ -71,6 +72,11 @@ primitives!(bool, usize, u64, i64, f64, &str);
 enums!(AxisOf, Builtin, Gate, Import, Results, Scalar, Shares, Stage, Suffix, Trait);
 structs! {
     Computes { promoted, bool, autocast }
+    Declared { decl, type_rule, definition }
+    Element { storage, quantized }
+    Entry { allows, doc, root, limits, function, span }
+    Limits { elements, rank, fixed }
+    Named { text, span }
     FileLimits { largest, dynamic_outputs }
     OpAttributes {
         circle, custom, primitive, commutative, no_fold, stands_in, elementwise, moves, rowwise,
@@ -83,8 +89,14 @@ structs! {
     RuleAttributes {
         targets, group, file, opt_in, optional, warn, retypes, changes_results, within_steps
     }
-    RuleDecl { name, doc, stage, attributes, span, root, depth, parameterised, variants }
-    Variant { function, gate }
+    RuleDecl {
+        name, doc, stage, attributes, span, depth, parameterised, has_several_roots, unconditional,
+        mentions, variants
+    }
+    TargetDecl {
+        name, doc, extends, uses, without, file, narrowed_ports, ports, tensors, entries, lenient
+    }
+    Variant { root, function, gate }
     View { inverse, when, unless, unsure }
 }
 
@@ -95,6 +107,18 @@ impl Print for ParamAttributes {
         }
         let fields = fields!(self: operand, field, result, ignore, axis, view);
         quote!(ParamAttributes { #fields })
+    }
+}
+
+impl Print for Root {
+    fn print(&self) -> TokenStream {
+        match self {
+            Root::Op(op) => quote!(Root::Op(#op)),
+            Root::Having { wanted, operands } => {
+                let (wanted, operands) = (wanted.print(), operands.print());
+                quote!(Root::Having { wanted: #wanted, operands: #operands })
+            }
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 /// A result that Circle cannot express. It is an error only if something still uses it at the end.
 #[primitive]
+#[stands_in]
 op core.unsupported(why: str, like: type) { => like }
 
 /// A run-time size as a tensor of i32 or i64, which the `sizes` stage computes.

@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     target: str
     stop_after: str | None
     float_io: bool
+    i32_io: bool
     quantized_io: bool
     channels_last: str | Sequence[str]
     params_as_inputs: bool
@@ -46,6 +47,7 @@ _DEFAULTS: Options = {
     "target": "onert",
     "stop_after": None,
     "float_io": False,
+    "i32_io": False,
     "quantized_io": False,
     "channels_last": [],
     "params_as_inputs": False,

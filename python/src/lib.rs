@@ -57,6 +57,7 @@ struct Settings {
     target: String,
     stop_after: Option<String>,
     float_io: bool,
+    i32_io: bool,
     quantized_io: bool,
     channels_last: Vec<String>,
     params_as_inputs: bool,
@@ -76,6 +77,7 @@ impl Settings {
         options.stop_after =
             stop_after.map_err(|why| Error::Options(format!("stop_after: {why}")))?;
         options.float_io = self.float_io;
+        options.i32_io = self.i32_io;
         options.quantized_io = self.quantized_io;
         options.channels_last = self.channels_last;
         options.params_as_inputs = self.params_as_inputs;

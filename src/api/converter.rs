@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use circlet_dsl::{SourceFile, check, read_sources};
+use circlet_dsl::{SourceFile, check, check_with_prelude, read_sources};
 use circlet_engine::rewrite::{Compiled, Context, Rule, RuleSet, Rulebook, Selection, Stop};
 use circlet_engine::{Bytes, Model, NodeId, Op, Tensor};
 
@@ -24,7 +24,7 @@ const PATTERNS_VARIABLE: &str = "CIRCLET_PATTERNS";
 pub struct Converter {
     pub options: Options,
     pub(crate) book: Rulebook,
-    prelude: Vec<SourceFile>,
+    pub(crate) prelude: Vec<SourceFile>,
     pub(crate) passes: Vec<(Stage, Passes)>,
     pub(crate) listener: Listener,
 }
@@ -58,13 +58,15 @@ impl Converter {
         let Some(folder) = std::env::var_os(PATTERNS_VARIABLE) else { return Ok(Converter::new()) };
         let folder = Path::new(&folder);
         let mut book = Rulebook::new(circlet_circle::kernel_for);
-        book.add_program(check(&[], &sources([folder])?)?)?;
+        let (prelude, mut files) = (sources([folder.join("prelude")])?, sources([folder])?);
+        files.retain(|file| prelude.iter().all(|shared| shared.path != file.path));
+        book.add_program(check_with_prelude(&prelude, &files)?)?;
         Ok(Converter {
             options: Options::default(),
             book,
             passes: vec![],
             listener: Listener::default(),
-            prelude: sources([folder.join("prelude")])?,
+            prelude,
         })
     }
 
@@ -111,6 +113,11 @@ impl Converter {
     /// Every rule, in the order that they are tried, whether or not the options switch it on.
     pub fn rules(&self) -> &[Rule] {
         self.book.rules()
+    }
+
+    /// What is likely a slip in the loaded rules or in the options. Each [`Report`] holds these too.
+    pub fn warnings(&self) -> Vec<String> {
+        [self.book.warnings(), self.selection().warnings(&self.book)].concat()
     }
 
     /// Every declared operator.
@@ -174,19 +181,19 @@ impl Converter {
     ) -> Result<(), Error> {
         let (rules, options) =
             (self.rule_set()?, Options { stop_after: Some(last), ..self.options.clone() });
-        let mut pipeline = Pipeline::new(&rules, &options, &self.passes, &self.listener);
+        let mut pipeline = Pipeline::new(self, &rules, &options);
         (pipeline.tolerant, pipeline.onlooker) = (true, onlooker);
         pipeline.run(model)
     }
 
     /// Runs the stages that a file needs.
     fn finish(&self, model: &mut Model, mut report: Report) -> Result<Report, Error> {
-        if self.options.stop_after == Some(Stage::Aten) {
+        if self.options.stop_after.is_some_and(|last| last < Stage::Lower) {
             let advice = "a Circle file needs the `lower` stage; `circlet show --after aten` prints that graph";
             return Err(Error::Options(advice.into()));
         }
         let rules = self.rule_set()?;
-        let mut pipeline = Pipeline::new(&rules, &self.options, &self.passes, &self.listener);
+        let mut pipeline = Pipeline::new(self, &rules, &self.options);
         pipeline.run(model)?;
         report.warnings.append(&mut pipeline.warnings);
         Ok(report)
@@ -204,8 +211,12 @@ impl Converter {
     }
 
     pub(crate) fn rule_set(&self) -> Result<RuleSet<'_>, Error> {
+        Ok(RuleSet::new(&self.book, &self.selection())?)
+    }
+
+    fn selection(&self) -> Selection {
         let Options { target, enable, disable, .. } = self.options.clone();
-        Ok(RuleSet::new(&self.book, &Selection { target, enabled: enable, disabled: disable })?)
+        Selection { target, enabled: enable, disabled: disable }
     }
 }
 
@@ -224,7 +235,7 @@ fn sources(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<SourceFile
 }
 
 fn check_circle_declarations(tables: &circlet_dsl::program::Tables) -> Result<(), Error> {
-    for (op, _) in tables.ops.iter() {
+    for op in tables.ops.iter().map(|declared| &declared.decl) {
         let wrong = |why| {
             Error::Rules(format!("the operator `{}` is declared wrongly: {why}", op.name).into())
         };

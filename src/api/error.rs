@@ -9,29 +9,40 @@ use crate::Unsupported;
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
-/// Each displays as the message that the command prints.
+/// Each displays as the whole message that the command prints, and has what caused it as its `source`.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     #[error("{}: {cause}", path.display())]
-    Io { path: PathBuf, cause: std::io::Error },
+    Io {
+        path: PathBuf,
+        #[source]
+        cause: std::io::Error,
+    },
     /// The input is not a model that can be read.
     #[error("{0}")]
-    Input(Cause),
+    Input(#[source] Cause),
     /// The options name something that does not exist, or contradict each other.
     #[error("{0}")]
     Options(String),
     /// A `.pat` file has mistakes.
     #[error("{0}")]
-    Rules(Cause),
+    Rules(#[source] Cause),
     /// A rule built something invalid, or rules went round in a circle.
     #[error("{0}")]
-    Rewrite(Cause),
+    Rewrite(#[source] Cause),
     #[error("{0}")]
     Unsupported(Unsupported),
     /// The result cannot be written as Circle.
     #[error("{0}")]
-    Output(Cause),
+    Output(#[source] Cause),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {source}", path.display())]
+struct InFile {
+    path: PathBuf,
+    source: Cause,
 }
 
 impl Error {
@@ -42,7 +53,9 @@ impl Error {
     /// Names the file that an [`Error::Input`] is about.
     pub(crate) fn about(path: &Path) -> impl Fn(Error) -> Error {
         |error| match error {
-            Error::Input(cause) => Error::Input(format!("{}: {cause}", path.display()).into()),
+            Error::Input(cause) => {
+                Error::Input(InFile { path: path.to_owned(), source: cause }.into())
+            }
             other => other,
         }
     }

@@ -6,8 +6,8 @@ use crate::Stage;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The consumer that the file is for: `onert` (the default), `one`, or a target that a loaded
-    /// rule names.
+    /// The consumer that the file is for: `onert` (the default), `one`, or a target that loaded
+    /// rules declare.
     pub target: String,
     /// Opt-in rules to switch on. A family's name stands for all its members.
     pub enable: Vec<String>,
@@ -17,6 +17,8 @@ pub struct Options {
     pub stop_after: Option<Stage>,
     /// Makes f16, bf16 and f64 inputs and outputs f32.
     pub float_io: bool,
+    /// Makes i64 inputs and outputs i32.
+    pub i32_io: bool,
     /// Makes inputs and outputs integers where the model quantises them.
     pub quantized_io: bool,
     /// The 4-D inputs and outputs to make NHWC, by name, or `all`.
@@ -37,6 +39,7 @@ impl Default for Options {
             disable: Vec::new(),
             stop_after: None,
             float_io: false,
+            i32_io: false,
             quantized_io: false,
             channels_last: Vec::new(),
             params_as_inputs: false,

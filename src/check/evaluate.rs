@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::trial::Trial;
 use crate::Stage;
+use crate::rewrite::custom;
 
 /// The outputs of a graph, with `None` for one that a rule has marked as unsupported.
 pub type Outputs = Vec<Option<Array>>;
@@ -49,6 +50,7 @@ impl Runnable {
                 return Err(Obstacle::NotLowered(format!("{} is not lowered: {why}", op.name())));
             }
         }
+        custom::expand_all(&mut graph, rules).map_err(Obstacle::NoKernel)?;
         let has_numbers = graph.outputs().iter().any(|p| !is_unsupported(&graph[p.tensor.node]));
         for id in graph.operations() {
             let node = &graph[id];

@@ -31,11 +31,18 @@ fn attempts(example: &Example, rule: &Rule, rules: &RuleSet) -> Vec<Attempt> {
 }
 
 impl Examiner<'_> {
-    /// The text of the rule's tests for its snapshot, and the verdict.
-    pub fn examine(&self) -> (String, Verdict) {
+    /// The text of the rule's tests for its snapshot, and the verdict. `None` for an operator that has
+    /// the rule's trait, but for which no test fits.
+    pub fn examine(&self) -> Option<(String, Verdict)> {
         let rules = rules_for(self.book, self.rule, &[]);
         let compiled = self.compiled.map(|(rule, book)| (rule, rules_for(book, rule, &[])));
-        let findings = Example::all_of(self.rule, &rules).into_iter().map(|example| {
+        let examples = Example::all_of(self.rule, &rules);
+        let has_example =
+            examples.iter().any(|example| example.as_ref().map_or(true, |e| e.must_fire));
+        if examples.is_empty() && self.rule.is_by_trait() {
+            return None;
+        }
+        let findings = examples.into_iter().map(|example| {
             let example = match example {
                 Ok(example) => example,
                 Err(fault) => {
@@ -63,7 +70,11 @@ impl Examiner<'_> {
             }
         });
         let (texts, verdicts): (Vec<_>, Vec<_>) = findings.unzip();
-        (texts.join("\n\n"), verdicts.into_iter().fold(Verdict::Passed, Verdict::and))
+        let least = match has_example || self.rule.is_by_trait() {
+            true => Verdict::Passed,
+            false => Verdict::Unchecked("no example starts at its operator".into()),
+        };
+        Some((texts.join("\n\n"), verdicts.into_iter().fold(least, Verdict::and)))
     }
 
     /// A lowering is easier to read without the lowerings that it leads to.
@@ -123,7 +134,7 @@ impl Examiner<'_> {
     fn references(&self, example: &Example, rules: &RuleSet) -> Result<Vec<Reference>, String> {
         let recorded = || Reference::from_record(self.rule, example, self.records);
         let candidates = match self.rule.stage() {
-            Stage::Aten => {
+            Stage::Tidy | Stage::Aten => {
                 let others = rules_for(self.book, self.rule, &[self.rule.family()]);
                 vec![recorded(), Reference::from_kernels("before", example, &others)]
             }

@@ -25,7 +25,7 @@ fn swap_operands(step: &mut Step, program: &Program, _: &mut Vec<Literal>) -> bo
     };
     let args = match step {
         Step::Build { op, args, .. } => {
-            let mut ops = program.tables.ops.iter().map(|(op, _)| op);
+            let mut ops = program.tables.ops.iter().map(|declared| &declared.decl);
             let name = &program.tables.op_names[*op];
             ops.any(|op| op.name == *name && is_ordered(op)).then_some(args)
         }
@@ -90,9 +90,11 @@ fn altered(program: &Program, rule: usize, site: usize, mistake: Mistake) -> Pro
 fn most_altered_rules_are_caught() {
     let suite = Suite::built_in().unwrap();
     let program = program_of(&circlet_patterns::built_in().tables).unwrap();
+    let name = |rule: usize| &*program.tables.rules[rule].name;
     let verdict = |book: &Rulebook, index: usize| {
-        let (rule, records) = (&book.rules()[index], &suite.records);
-        Examiner { rule, book, compiled: None, built_in: None, records }.examine().1
+        let (rule, records) =
+            (book.rules().iter().find(|r| r.name() == name(index))?, &suite.records);
+        Some(Examiner { rule, book, compiled: None, built_in: None, records }.examine()?.1)
     };
     // Many guards only choose between two right results, so that only a `reject` notices.
     let kinds: [(&str, Mistake, usize); 3] = [
@@ -103,20 +105,22 @@ fn most_altered_rules_are_caught() {
     let mut random = fastrand::Rng::with_seed(1);
     let too_few = kinds.map(|(kind, mistake, least_percent)| {
         // One member of each family, so that the large families do not decide the count.
-        let families = (0..suite.count).unique_by(|rule| suite.rules()[*rule].family());
+        let families =
+            (0..program.tables.rules.len()).unique_by(|rule| name(*rule).split('[').next());
         let site_in = |rule| Some((rule, random.choice(sites(&program, rule, mistake))?));
         let mut places = families.filter_map(site_in).collect_vec();
         random.shuffle(&mut places);
-        let checked = places.into_iter().filter(|at| verdict(&suite.book, at.0) == Verdict::Passed);
+        let checked =
+            places.into_iter().filter(|at| verdict(&suite.book, at.0) == Some(Verdict::Passed));
         let places = checked.take(SAMPLE).collect_vec();
         let escapes = |(rule, site): &&(usize, usize)| {
             let mut book = suite.book.clone();
             book.add_program(altered(&program, *rule, *site, mistake)).unwrap();
-            !matches!(verdict(&book, *rule), Verdict::Failed(_))
+            !matches!(verdict(&book, *rule), Some(Verdict::Failed(_)))
         };
         let escaped: Vec<_> = places.par_iter().filter(escapes).collect();
         let (caught, all) = (places.len() - escaped.len(), places.len());
-        let names = escaped.iter().map(|(rule, _)| suite.rules()[*rule].name()).sorted().join(", ");
+        let names = escaped.iter().map(|(rule, _)| name(*rule)).sorted().join(", ");
         println!("{kind}: {caught} of {all} caught; not in {names}");
         all < SAMPLE / 2 || caught * 100 < all * least_percent
     });

@@ -16,6 +16,9 @@ pub struct Args {
     /// Checks only the rules with this name, or with this in their file's path
     #[arg(long, value_name = "RULE_OR_PATH")]
     only: Vec<String>,
+    /// Fails a rule that is unchecked, and a file with a warning
+    #[arg(long)]
+    strict: bool,
     /// Prints each test's graph before and after the rule
     #[arg(long)]
     show: bool,
@@ -37,6 +40,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         files => Suite::from_files(files)?,
     };
     suite.only(&args.only)?;
+    if args.strict {
+        suite.strict();
+    }
+    let warnings = suite.warnings();
+    super::logging::warn(&warnings);
     if let Some(path) = &args.records {
         suite.keep_records_in(path)?;
     }
@@ -49,6 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let printed = print(&mut out, &reports, args.show);
     // A reader that has gone away must not turn a failure into a success.
     match Counts::of(&reports).failed {
+        0 if args.strict && !warnings.is_empty() => anyhow::bail!("--strict allows no warning"),
         0 => Ok(printed?),
         1 => anyhow::bail!("1 rule fails its check"),
         count => anyhow::bail!("{count} rules fail their checks"),

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::write::output;
 use crate::{Report, Stage};
-use anstyle::AnsiColor;
 
-use super::logging::{announce, shows_warnings};
+use super::logging::warn;
 use super::progress::with_bar;
 use super::settings::Settings;
 
@@ -40,9 +39,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 /// Prints the warnings, and a line about the file that was written.
 pub fn summarize(report: &Report, output: &Path) -> anyhow::Result<()> {
-    for warning in report.warnings.iter().filter(|_| shows_warnings()) {
-        announce("warning", AnsiColor::Yellow, warning);
-    }
+    warn(&report.warnings);
     let summary = format!("{}: {report}", output.display());
     // Standard output may be where the file itself went.
     match output.starts_with("/dev") {

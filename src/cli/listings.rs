@@ -84,9 +84,15 @@ pub fn rules(args: RulesArgs) -> anyhow::Result<()> {
     for rule in families.sorted_by_key(|rule| rule.stage()) {
         let place =
             rule.source().map(|(file, span)| format!("{}:{}", file.path, file.line_of(span)));
+        let group = rule.group().map(|group| format!("group {group}"));
         let opt_in = rule.attributes().opt_in.then(|| "opt-in".to_owned());
         let notes = [rule.stage().to_string()].into_iter().chain(rule.targets().map(Into::into));
-        writeln!(out, "{} ({})", rule.family(), notes.chain(opt_in).chain(place).join(", "))?;
+        writeln!(
+            out,
+            "{} ({})",
+            rule.family(),
+            notes.chain(group).chain(opt_in).chain(place).join(", ")
+        )?;
         let roots = members[rule.family()].iter().map(|member| member.root().name());
         writeln!(out, "    on {}", roots.unique().join(", "))?;
         if !rule.doc().is_empty() {

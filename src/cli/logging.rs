@@ -2,6 +2,9 @@
 
 use std::io::Write;
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
 use anstyle::AnsiColor;
 use tracing::level_filters::LevelFilter;
 
@@ -44,4 +47,14 @@ pub fn start(verbose: u8) {
 pub fn announce(label: &str, colour: AnsiColor, message: &str) {
     let style = colour.on_default().bold();
     writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}").ok();
+}
+
+/// Prints those that have not been printed before: a report repeats what loading the rules has shown.
+pub fn warn(warnings: &[String]) {
+    static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    for warning in warnings.iter().filter(|text| shows_warnings() && shown.insert((*text).clone()))
+    {
+        announce("warning", AnsiColor::Yellow, warning);
+    }
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use crate::read::source;
 use crate::write::output;
-use crate::{Arrays, Converter, Error};
+use crate::{Arrays, Error};
 use anyhow::ensure;
 
 use super::progress::with_spinner;
+use super::settings::RuleArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,13 +26,16 @@ pub struct Args {
     /// The error allowed beyond 1e-3 of a value, as a share of the largest expected value
     #[arg(long, default_value_t = 1e-4, requires = "expect")]
     tolerance: f64,
+    #[command(flatten)]
+    rules: RuleArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let model = Converter::new().read_circle_bytes(source::map(&args.model)?);
+    let converter = args.rules.converter()?;
+    let model = converter.read_circle_bytes(source::map(&args.model)?);
     let model = model.map_err(Error::about(&args.model))?;
     let expected = args.expect.as_ref().map(Arrays::load).transpose()?;
-    let outputs = with_spinner("run", || crate::run(&model, &Arrays::load(&args.inputs)?))?;
+    let outputs = with_spinner("run", || converter.run(&model, &Arrays::load(&args.inputs)?))?;
     if let Some(output) = &args.output {
         for input in [&args.model, &args.inputs].into_iter().chain(&args.expect) {
             output::ensure_distinct(input, output)?;

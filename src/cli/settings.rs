@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::logging::warn;
 use crate::{Converter, Error, TicoConfig};
 
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub struct RuleArgs {
     /// Switches a rule off
     #[arg(long, value_name = "RULE")]
     disable: Vec<String>,
-    /// What the file is for: onert, or one for ONE's compiler
+    /// What the file is for: onert, one for ONE's compiler, or a target that --rules declares
     #[arg(long, default_value = "onert")]
     target: String,
 }
@@ -27,6 +28,9 @@ pub struct PortArgs {
     /// Makes f16, bf16 and f64 inputs and outputs f32
     #[arg(long)]
     float_io: bool,
+    /// Makes i64 inputs and outputs i32
+    #[arg(long)]
+    i32_io: bool,
     /// Makes inputs and outputs integers where the model quantises them
     #[arg(long)]
     quantized_io: bool,
@@ -72,6 +76,7 @@ impl RuleArgs {
         options.enable.extend(self.enable);
         options.disable.extend(self.disable);
         options.target = self.target;
+        warn(&converter.warnings());
         Ok(converter)
     }
 }
@@ -90,6 +95,7 @@ impl Settings {
         let mut converter = self.rules.applied_to(converter)?;
         let options = &mut converter.options;
         options.float_io = self.ports.float_io;
+        options.i32_io = self.ports.i32_io;
         options.quantized_io = self.ports.quantized_io;
         options.channels_last = self.ports.channels_last;
         options.params_as_inputs = self.ports.params_as_inputs;

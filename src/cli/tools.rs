@@ -29,6 +29,9 @@ pub struct OptimizeArgs {
     /// Skips the stages after this one: simplify, layout, fuse or legalize
     #[arg(long, value_name = "STAGE")]
     stop_after: Option<Stage>,
+    /// Makes i64 inputs and outputs i32
+    #[arg(long)]
+    i32_io: bool,
     #[command(flatten)]
     rules: RuleArgs,
 }
@@ -76,7 +79,7 @@ pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
 pub fn optimize(args: OptimizeArgs) -> anyhow::Result<()> {
     args.rules.rules.iter().try_for_each(|file| output::ensure_distinct(file, &args.output))?;
     let mut converter = args.rules.converter()?;
-    converter.options.stop_after = args.stop_after;
+    (converter.options.stop_after, converter.options.i32_io) = (args.stop_after, args.i32_io);
     let report = with_bar(&mut converter, |c| c.optimize_file(&args.input, &args.output))?;
     summarize(&report, &args.output)
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use circlet_dsl::closest;
 use circlet_engine::Model;
-use circlet_engine::rewrite::{Sighting, Watch};
+use circlet_engine::rewrite::{Sighting, Standing, Watch};
 use itertools::Itertools;
 
 use crate::{Converter, Error, Rule, Stage};
@@ -73,8 +73,13 @@ impl Converter {
                 _ if self.options.disable.iter().any(|off| rule.is_called(off)) => {
                     "--disable switches it off".into()
                 }
-                _ if rule.attributes().opt_in => {
+                _ if rule_set.target().standing_of(rule) != Standing::Lacked => {
                     format!("it is opt-in; add --enable {name}")
+                }
+                targets
+                    if targets.is_empty() || rule.targets().contains(&&*self.options.target) =>
+                {
+                    format!("the target {} goes without it", self.options.target)
                 }
                 targets => format!("it is only for --target {targets}"),
             };
@@ -91,10 +96,15 @@ impl Converter {
                 onlooker.absence(rule, &roots)
             ));
         }
-        let fired = sightings.iter().filter(|(_, seen)| matches!(seen, Sighting::Fired));
-        let fired = fired.map(|(node, _)| node.as_str()).collect_vec();
-        let mut text = format!("{name} fired on {}\n", nodes(fired.len()));
-        fired.iter().take(SHOWN).for_each(|node| text += &format!("    {node}\n"));
+        let fired = sightings.iter().filter_map(|(node, seen)| match seen {
+            Sighting::Fired(others) => Some(std::iter::once(node).chain(others).collect_vec()),
+            _ => None,
+        });
+        let fired = fired.collect_vec();
+        let mut text = format!("{name} fired on {}\n", nodes(fired.iter().flatten().count()));
+        for roots in fired.iter().take(SHOWN) {
+            writeln!(text, "    {}", roots.iter().join("\n      with ")).ok();
+        }
 
         let taken = sightings.iter().filter_map(|(node, seen)| match seen {
             Sighting::Taken(by) => Some((by, node)),
@@ -110,7 +120,7 @@ impl Converter {
             .ok();
         }
         // A node is tried again whenever its surroundings change.
-        let fired: BTreeSet<&str> = fired.into_iter().collect();
+        let fired: BTreeSet<&str> = fired.into_iter().flatten().map(String::as_str).collect();
         let misses = onlooker.watch.misses().into_iter().filter(|(node, _)| !fired.contains(node));
         let misses = misses.unique_by(|(node, _)| *node).collect_vec();
         let kinds = misses.iter().unique_by(|(_, miss)| miss.brief()).take(SHOWN).collect_vec();

@@ -1,33 +1,35 @@
-//! The stages, in order.
+//! Takes a model through the steps, and holds what they share.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::HashSet;
 
-use circlet_engine::rewrite::{Firings, Moves, RewriteError, Rewriter, Rule, RuleSet};
-use circlet_engine::{Graph, Model, Node, Op, Origin, Scalar, Value};
+use circlet_engine::rewrite::{Firings, RewriteError, Rewriter, Rule, RuleSet};
+use circlet_engine::{Model, NodeId, Op, Scalar};
+use itertools::Itertools;
 
-use crate::api::progress::{Listener, Progress};
-use crate::passes::Passes;
+use crate::api::progress::Progress;
 use crate::rewrite::explain::Onlooker;
 use crate::rewrite::log::{StageLog, diff_logger};
+use crate::rewrite::refusal::Leftovers;
+use crate::rewrite::state;
+use crate::rewrite::steps::{Input, STEPS};
 use crate::rewrite::unsupported::place_of;
-use crate::rewrite::{ports, precision, state};
-use crate::{Error, Options, Stage, Unsupported};
+use crate::{Converter, Error, Options, Stage};
 
 pub struct Pipeline<'a> {
-    rules: &'a RuleSet<'a>,
-    options: &'a Options,
-    passes: &'a [(Stage, Passes)],
-    listener: &'a Listener,
-    /// Whether to go on to the next stage with operators that were not lowered.
+    converter: &'a Converter,
+    pub rules: &'a RuleSet<'a>,
+    pub options: &'a Options,
+    /// Whether to go on with operators that were not lowered, or that the target does not allow.
     pub tolerant: bool,
-    /// Whether the model was read from a Circle file, whose types and quantisation must stay.
     pub from_circle: bool,
     pub onlooker: Option<&'a mut Onlooker>,
-    /// The operator that each origin had before lowering, by which a report names it.
-    sources: Vec<(Arc<Origin>, Op)>,
-    unsupported: Unsupported,
-    warning_rules: Vec<&'a Rule>,
+    /// That of the step in hand.
+    pub stage: Stage,
+    /// Since that stage began.
+    firings: Vec<Firings>,
+    pub leftovers: Leftovers,
+    /// The nodes that a rule warned of in `legalize`, each with the number of its graph.
+    pub flagged: HashSet<(usize, NodeId)>,
     pub warnings: Vec<String>,
 }
 
@@ -36,201 +38,117 @@ pub fn op<'a>(rules: &RuleSet<'a>, name: &str) -> &'a Op {
     rules.book().ops().get(name).expect("the prelude declares it")
 }
 
-/// Applies one stage's rules. `simplify` stays active in those after it.
-fn apply(stage: Stage, rewriter: &mut Rewriter, rules: &RuleSet) -> Result<(), RewriteError> {
-    match stage {
-        Stage::Aten | Stage::Lower | Stage::Simplify => rewriter.run(&[stage]),
-        Stage::Layout => {
-            let (transpose, reshape) = (op(rules, "circle.transpose"), op(rules, "circle.reshape"));
-            rewriter.plan_layout(Moves { transpose, reshape })
-        }
-        Stage::Legalize => {
-            rewriter.run(&[stage])?;
-            rewriter.follow_up(&[Stage::Simplify], Some(stage))?;
-            // Folding and merging can still have given a rule something to match.
-            rewriter.follow_up(&[stage], None)?;
-            legalize_outputs(rewriter, rules, &[stage])
-        }
-        Stage::Sizes if is_static(rewriter.graph()) => Ok(()),
-        Stage::Sizes => {
-            // The target's rules must see each new operator while its sizes are still plain numbers.
-            let stages = [Stage::Legalize, stage];
-            rewriter.run(&stages)?;
-            rewriter.drop_items();
-            legalize_outputs(rewriter, rules, &stages)
-        }
-        _ => rewriter.run_beside(stage, Stage::Simplify),
-    }
-}
-
-/// Shows the outputs to the target's rules, and runs `stages` on what those build.
-fn legalize_outputs(
-    rewriter: &mut Rewriter,
-    rules: &RuleSet,
-    stages: &[Stage],
-) -> Result<(), RewriteError> {
-    match rewriter.rewrite_outputs(op(rules, "core.output"), Stage::Legalize)? {
-        true => rewriter.run(stages),
-        false => Ok(()),
-    }
-}
-
-fn is_static(graph: &Graph) -> bool {
-    let mut types = graph.live_nodes().flat_map(|node| graph[node].types());
-    !graph.sizes_vary() && types.all(|ty| ty.element_count().is_some())
-}
-
 impl<'a> Pipeline<'a> {
-    pub fn new(
-        rules: &'a RuleSet<'a>,
-        options: &'a Options,
-        passes: &'a [(Stage, Passes)],
-        listener: &'a Listener,
-    ) -> Self {
-        let (tolerant, from_circle, onlooker, sources, unsupported, warnings) = Default::default();
+    pub fn new(converter: &'a Converter, rules: &'a RuleSet<'a>, options: &'a Options) -> Self {
+        let (tolerant, from_circle, onlooker, firings, leftovers, flagged) = Default::default();
         Pipeline {
+            converter,
             rules,
             options,
-            passes,
-            listener,
             tolerant,
             from_circle,
             onlooker,
-            sources,
-            unsupported,
-            warning_rules: rules.iter().filter(|rule| rule.attributes().warn.is_some()).collect(),
-            warnings,
+            stage: Stage::Tidy,
+            firings,
+            leftovers,
+            flagged,
+            warnings: converter.warnings(),
         }
     }
 
     pub fn run(&mut self, model: &mut Model) -> Result<(), Error> {
-        let last = self.options.stop_after.unwrap_or(Stage::Sizes);
-        let (first_state, skipped) = match self.from_circle {
-            true => (Default::default(), &[Stage::Aten, Stage::Lower, Stage::Quantize][..]),
-            false => (state::initial_state(model)?, &[][..]),
-        };
-        for &stage in Stage::ALL.iter().filter(|stage| **stage <= last && !skipped.contains(stage))
-        {
-            self.listener.tell(Progress::Rewriting(stage));
+        let (last, from_circle) =
+            (self.options.stop_after.unwrap_or(Stage::Sizes), self.from_circle);
+        let first_state = state::initial_state(model)?;
+        let steps = STEPS
+            .iter()
+            .filter(|(stage, input, _)| *stage <= last && (*input == Input::Any || !from_circle));
+        for (stage, steps) in &steps.chunk_by(|(stage, ..)| *stage) {
+            self.stage = stage;
+            self.converter.listener.tell(Progress::Rewriting(stage));
             let log = StageLog::start(stage, model);
-            match stage {
-                _ if self.from_circle => {}
-                // Before lowering, so that no constant is folded at half precision.
-                Stage::Lower => self.compute_in_f32(model, &[Scalar::F16, Scalar::Bf16]),
-                // After it, so that constants are folded at full precision.
-                Stage::Simplify => {
-                    self.compute_in_f32(model, &[Scalar::F64]);
-                    let (names, transpose) =
-                        (&self.options.channels_last, op(self.rules, "circle.transpose"));
-                    ports::make_channels_last(&mut model.graphs[0], names, transpose)?;
-                }
-                Stage::Layout if self.options.quantized_io => {
-                    let (quantize, dequantize) =
-                        (op(self.rules, "circle.quantize"), op(self.rules, "circle.dequantize"));
-                    ports::make_quantized(&mut model.graphs[0], quantize, dequantize)?;
-                    Rewriter::new(&mut model.graphs[0], self.rules).run(&[Stage::Simplify])?;
-                }
-                Stage::Legalize if model.graphs.iter().any(Graph::sizes_vary) => {
-                    model.graphs.iter_mut().for_each(Graph::assume_sizes_vary);
-                }
-                _ => {}
-            }
-            self.onlooker.iter_mut().for_each(|onlooker| onlooker.stage_begins(stage, model));
-            let firings = model.graphs.iter_mut().map(|graph| self.stage(stage, graph));
-            let firings = firings.collect::<Result<Vec<_>, _>>()?;
-            log.finish(model, &firings);
-            let is_hopeless = stage == Stage::Lower && !self.unsupported.operators().is_empty();
-            if !self.tolerant && (is_hopeless || (stage == last && stage >= Stage::Legalize)) {
-                self.refuse_leftovers(model, stage)?;
-            }
+            steps.into_iter().try_for_each(|(.., step)| step(self, model))?;
+            log.finish(model, &std::mem::take(&mut self.firings));
         }
-        let transposed =
-            if last >= Stage::Simplify { &self.options.channels_last[..] } else { &[] };
+        let is_transposed = last >= Stage::Simplify && !from_circle;
+        let transposed = if is_transposed { &self.options.channels_last[..] } else { &[] };
         state::follow_inputs(model, first_state, transposed)
     }
 
-    fn compute_in_f32(&mut self, model: &mut Model, from: &[Scalar]) {
-        let cast = op(self.rules, "circle.cast");
-        self.warnings.extend(precision::compute_in_f32(model, from, cast, self.options.float_io));
+    /// Each type that no port keeps, and the one that takes its place.
+    pub fn narrowed_ports(&self) -> Vec<(Scalar, Scalar)> {
+        let asked = self.options.i32_io.then_some((Scalar::I64, Scalar::I32));
+        asked.into_iter().chain(self.rules.target().narrowed_ports()).collect()
     }
 
-    fn stage(&mut self, stage: Stage, graph: &mut Graph) -> Result<Firings, Error> {
-        if stage == Stage::Lower {
-            let nodes = graph.live_nodes().map(|node| &graph[node]);
-            self.sources
-                .extend(nodes.filter_map(|node| Some((node.origin()?.clone(), node.op().clone()))));
-        }
-        let mut logger = diff_logger(graph);
-        let mut rewriter = Rewriter::new(graph, self.rules)
-            .watched_by(self.onlooker.as_deref_mut().map(|onlooker| &mut onlooker.watch))
-            .observed_by(logger.as_mut().map(|logger| logger as _));
-        apply(stage, &mut rewriter, self.rules)?;
-        for (_, passes) in self.passes.iter().filter(|(after, _)| *after == stage) {
-            passes.run(&mut rewriter)?;
-            if (Stage::Simplify..Stage::Legalize).contains(&stage) {
-                rewriter.run(&[Stage::Simplify])?;
-            }
-        }
-        let firings = rewriter.take_firings();
+    /// Does a stage's own work on each graph, and then what users have added to the stage.
+    pub fn apply(
+        &mut self,
+        model: &mut Model,
+        work: impl Fn(&mut Rewriter) -> Result<(), RewriteError>,
+    ) -> Result<(), Error> {
+        self.apply_with(model, self.rules, work)
+    }
 
-        let is_lowered = |node: &Node| node.op().is_primitive() || !node.is_operation();
-        let graph = rewriter.graph();
-        if stage == Stage::Lower && !graph.live_nodes().all(|node| is_lowered(&graph[node])) {
-            for node in rewriter.graph().operations() {
-                let op = rewriter.graph()[node].op().clone();
-                if op.is_declared() && !op.is_primitive() {
-                    let reason = rewriter.why_not_lowered(node);
-                    self.unsupported.add(op.name(), &reason, &rewriter.graph()[node]);
-                } else if !op.is_declared() && !op.doc.is_empty() {
-                    self.unsupported.add(op.name(), &op.doc, &rewriter.graph()[node]);
+    pub fn apply_with(
+        &mut self,
+        model: &mut Model,
+        rules: &RuleSet,
+        work: impl Fn(&mut Rewriter) -> Result<(), RewriteError>,
+    ) -> Result<(), Error> {
+        let (stage, converter) = (self.stage, self.converter);
+        self.onlooker.iter_mut().for_each(|onlooker| onlooker.stage_begins(stage, model));
+        let mut leftovers = std::mem::take(&mut self.leftovers);
+        self.rewrite(model, rules, |rewriter| {
+            work(rewriter)?;
+            for (_, passes) in converter.passes.iter().filter(|(after, _)| *after == stage) {
+                passes.run(rewriter)?;
+                if (Stage::Simplify..Stage::Legalize).contains(&stage) {
+                    rewriter.run(&[Stage::Simplify])?;
                 }
             }
-        }
-        let warning_rules = self.warning_rules.iter().copied();
-        let fired =
-            warning_rules.filter(|rule| firings.count_of(rule) > 0).map(|rule| (None, rule));
-        let flagged = rewriter.flagged(stage).into_iter().map(|(node, rule)| (Some(node), rule));
-        for (node, rule) in fired.chain(flagged) {
-            let text = rule.attributes().warn.as_deref().unwrap_or_default();
-            if !self.warnings.iter().any(|known| known.starts_with(text)) {
-                let place = node.and_then(|node| place_of(rewriter.graph()[node].origin()?));
-                self.warnings
-                    .push(place.map_or(text.to_owned(), |place| format!("{text} ({place})")));
+            if stage == Stage::Lower {
+                leftovers.note_not_lowered(rewriter);
             }
-        }
-        Ok(firings)
+            Ok(())
+        })?;
+        self.leftovers = leftovers;
+        Ok(())
     }
 
-    fn sources_by_origin(&self) -> HashMap<*const Origin, Op> {
-        self.sources.iter().map(|(origin, op)| (Arc::as_ptr(origin), op.clone())).collect()
-    }
-
-    /// Fails if anything is unsupported, counting what rules have marked as such.
-    fn refuse_leftovers(&mut self, model: &Model, stage: Stage) -> Result<(), Error> {
-        let mut sources = None;
-        for graph in &model.graphs {
-            for node in graph.live_nodes().map(|node| &graph[node]) {
-                let is_left = stage >= Stage::Legalize && node.op().attributes.primitive;
-                if let Some(why) = marked_unsupported(node) {
-                    let source = sources.get_or_insert_with(|| self.sources_by_origin());
-                    let op = node.origin().and_then(|origin| source.get(&Arc::as_ptr(origin)));
-                    self.unsupported.add(op.unwrap_or(node.op()).name(), why, node);
-                } else if is_left {
-                    self.unsupported.add(
-                        node.op().name(),
-                        "no `legalize` rule of this target removes it",
-                        node,
-                    );
-                }
+    /// Has `work` rewrite each graph, in sight of the log and of `explain`, and takes the rules' warnings.
+    pub fn rewrite(
+        &mut self,
+        model: &mut Model,
+        rules: &RuleSet,
+        mut work: impl FnMut(&mut Rewriter) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let warning_rules = rules.iter().filter(|rule| rule.attributes().warn.is_some());
+        let warning_rules = warning_rules.collect_vec();
+        for (number, graph) in model.graphs.iter_mut().enumerate() {
+            let mut logger = diff_logger(graph);
+            let mut rewriter = Rewriter::new(graph, rules)
+                .watched_by(self.onlooker.as_deref_mut().map(|onlooker| &mut onlooker.watch))
+                .observed_by(logger.as_mut().map(|logger| logger as _));
+            work(&mut rewriter)?;
+            let firings = rewriter.take_firings();
+            for rule in warning_rules.iter().filter(|rule| firings.count_of(rule) > 0) {
+                warn_once(&mut self.warnings, rule, None);
             }
+            for (node, rule) in rewriter.flagged(self.stage) {
+                self.flagged.insert((number, node));
+                let place = rewriter.graph()[node].origin().and_then(place_of);
+                warn_once(&mut self.warnings, rule, place);
+            }
+            self.firings.push(firings);
         }
-        match self.unsupported.operators() {
-            [] => Ok(()),
-            _ => Err(Error::Unsupported(std::mem::take(&mut self.unsupported))),
-        }
+        Ok(())
     }
 }
 
-fn marked_unsupported(node: &Node) -> Option<&str> {
-    node.arg("why").and_then(Value::as_str).filter(|_| node.op().name() == "core.unsupported")
+fn warn_once(warnings: &mut Vec<String>, rule: &Rule, place: Option<String>) {
+    let text = rule.attributes().warn.as_deref().unwrap_or_default();
+    if !warnings.iter().any(|known| known.starts_with(text)) {
+        warnings.push(place.map_or(text.to_owned(), |place| format!("{text} ({place})")));
+    }
 }

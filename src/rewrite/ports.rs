@@ -1,6 +1,6 @@
 //! Changing the layout or type of a model's inputs and outputs.
 
-use circlet_engine::{Graph, Op, Port, Tensor, TensorType, Value};
+use circlet_engine::{Graph, Op, Port, Scalar, Tensor, TensorType, Value};
 use itertools::Itertools;
 
 use crate::Error;
@@ -66,6 +66,28 @@ pub fn make_channels_last(
     }
     graph.set_outputs(outputs);
     Ok(())
+}
+
+/// Gives each port of the type `from` the type `to`: `widen` follows an input, and `narrow` precedes an output.
+pub fn narrow(graph: &mut Graph, from: Scalar, to: Scalar, widen: &Op, narrow: &Op) {
+    let converted = |graph: &mut Graph, op: &Op, tensor: Tensor, scalar: Scalar| {
+        let (ty, origin) = (graph.ty(tensor).with_dtype(scalar), graph[tensor.node].origin());
+        let (args, origin) = ([tensor.into(), ty.dtype.clone().into()], origin.cloned());
+        graph.add_node(op, args, [ty], origin).result(0)
+    };
+    for (index, Port { tensor, .. }) in graph.inputs().to_vec().into_iter().enumerate() {
+        if graph.ty(tensor).dtype == from {
+            let ty = graph.ty(tensor).with_dtype(to);
+            graph.replace_input(index, ty, |graph, input| converted(graph, widen, input, from));
+        }
+    }
+    let mut outputs = graph.outputs();
+    for port in &mut outputs {
+        if graph.ty(port.tensor).dtype == from {
+            port.tensor = converted(graph, narrow, port.tensor, to);
+        }
+    }
+    graph.set_outputs(outputs);
 }
 
 /// Moves the ports inside the `quantize` that follows an input and the `dequantize` before an output.

@@ -4,18 +4,19 @@ use circlet_engine::{Model, Op, Retype, Scalar};
 
 use crate::rewrite::unsupported::printable;
 
-/// Retypes every value of the types `from`. Returns what the user should be told.
+/// Retypes every value of the types `from`, but for the ports of the types `kept`, which is `None` if the
+/// user asked for f32 ports. Returns what the user should be told.
 pub fn compute_in_f32(
     model: &mut Model,
     from: &[Scalar],
     cast: &Op,
-    float_io: bool,
+    kept: Option<&[Scalar]>,
 ) -> Vec<String> {
     let main = &model.graphs[0];
     let mut warnings = Vec::new();
     for port in main.inputs().iter().cloned().chain(main.outputs()) {
         let (name, storage) = (printable(&port.name), main.ty(port.tensor).dtype.storage);
-        if storage == Scalar::Bf16 && from.contains(&storage) && !float_io {
+        if storage == Scalar::Bf16 && from.contains(&storage) && kept.is_some() {
             warnings
                 .push(format!("`{name}` is bf16, which Circle lacks, so it is f32 in the file"));
         }
@@ -29,8 +30,7 @@ pub fn compute_in_f32(
         warnings.push("the model computes in f64, and the file in f32".into());
     }
     for (index, graph) in model.graphs.iter_mut().enumerate() {
-        let kept_on_ports: &[Scalar] =
-            if float_io || index > 0 { &[] } else { &[Scalar::F16, Scalar::F64] };
+        let kept_on_ports = kept.filter(|_| index == 0).unwrap_or_default();
         if let Some(retyped) = (Retype { from, to: Scalar::F32, kept_on_ports, cast }).apply(graph)
         {
             *graph = retyped;

@@ -40,6 +40,9 @@ pub(crate) fn follow_inputs(
     let dtypes =
         inputs(model).into_iter().map(|port| model.graphs[0].ty(port.tensor).dtype.clone());
     for ((name, mut array), dtype) in first.0.into_iter().zip(dtypes.collect::<Vec<_>>()) {
+        if dtype.storage == array.scalar() && channels_last.is_empty() {
+            continue;
+        }
         if dtype.quantization.is_some() {
             return Err(Error::Options(format!(
                 "--quantized-io cannot quantise the state {name:?}"
@@ -47,6 +50,11 @@ pub(crate) fn follow_inputs(
         }
         if array.shape().len() == 4 && ports::is_among(&name, channels_last) {
             array = array.permute(&ports::TO_NHWC);
+        }
+        if let Some(number) = array.numbers().find(|number| !number.fits(dtype.storage)) {
+            return Err(Error::Options(format!(
+                "the state {name:?} starts at {number}, which its {dtype} port cannot hold"
+            )));
         }
         let stored = model.metadata.entry(key(&name));
         stored.and_modify(|bytes| *bytes = array.convert(dtype.storage).to_bytes());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use circlet_engine::{Node, Origin};
 
-/// How many places are shown for each operator.
+/// How many places are shown for an operator that has no lowering.
 const PLACES_SHOWN: usize = 3;
 
 /// The operators in the order that the model first uses them.
@@ -14,6 +14,8 @@ const PLACES_SHOWN: usize = 3;
 pub struct Unsupported {
     operators: Vec<UnsupportedOperator>,
     positions: HashMap<(String, String), usize>,
+    /// If they were converted, but this target does not allow them.
+    target: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -23,7 +25,8 @@ pub struct UnsupportedOperator {
     pub reason: String,
     /// How many nodes there are of this operator with this reason.
     pub count: usize,
-    /// The first few modules and source lines that they came from.
+    /// The modules and source lines that they came from: the first few, or each one's if it is the
+    /// target that does not allow them.
     pub places: Vec<String>,
 }
 
@@ -32,7 +35,22 @@ impl Unsupported {
         &self.operators
     }
 
+    pub(crate) fn on_target(target: &str) -> Unsupported {
+        Unsupported { target: Some(target.to_owned()), ..Unsupported::default() }
+    }
+
     pub(crate) fn add(&mut self, name: &str, reason: &str, node: &Node) {
+        let place = node.origin().and_then(|origin| match &self.target {
+            Some(_) => {
+                let place = place_of(origin).map(|place| format!(" {place}"));
+                Some(format!("`{}`{}", printable(&origin.name), place.unwrap_or_default()))
+            }
+            None => place_of(origin),
+        });
+        self.add_at(name, reason, place);
+    }
+
+    pub(crate) fn add_at(&mut self, name: &str, reason: &str, place: Option<String>) {
         let (name, reason) = (name.to_owned(), reason.to_owned());
         let position =
             *self.positions.entry((name.clone(), reason.clone())).or_insert(self.operators.len());
@@ -41,8 +59,11 @@ impl Unsupported {
         }
         let UnsupportedOperator { count, places, .. } = &mut self.operators[position];
         *count += 1;
-        let place = node.origin().and_then(place_of).filter(|place| !places.contains(place));
-        places.extend(place.filter(|_| places.len() < PLACES_SHOWN));
+        let is_news = |place: &String| match self.target {
+            Some(_) => places.last() != Some(place),
+            None => places.len() < PLACES_SHOWN && !places.contains(place),
+        };
+        places.extend(place.filter(is_news));
     }
 }
 
@@ -62,17 +83,32 @@ pub(crate) fn printable(text: &str) -> String {
     text.chars().map(escaped).collect()
 }
 
+impl fmt::Display for UnsupportedOperator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let UnsupportedOperator { name, reason, count, places } = self;
+        let nodes = if *count == 1 { "node" } else { "nodes" };
+        write!(f, "{} ({count} {nodes}): {}", printable(name), printable(reason))?;
+        places.iter().try_for_each(|place| write!(f, "\n    {place}"))
+    }
+}
+
 impl fmt::Display for Unsupported {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.operators.len() {
-            1 => writeln!(f, "1 operator cannot be converted")?,
-            count => writeln!(f, "{count} operators cannot be converted")?,
+        let nodes: usize = self.operators.iter().map(|operator| operator.count).sum();
+        match (&self.target, self.operators.len()) {
+            (None, 1) => writeln!(f, "1 operator cannot be converted")?,
+            (None, count) => writeln!(f, "{count} operators cannot be converted")?,
+            (Some(target), _) if nodes == 1 => writeln!(f, "1 node is illegal for {target}")?,
+            (Some(target), _) => writeln!(f, "{nodes} nodes are illegal for {target}")?,
         }
-        for UnsupportedOperator { name, reason, count, places } in &self.operators {
-            let nodes = if *count == 1 { "node" } else { "nodes" };
-            writeln!(f, "\n{} ({count} {nodes}): {}", printable(name), printable(reason))?;
-            places.iter().try_for_each(|place| writeln!(f, "    {place}"))?;
-        }
-        write!(f, "\nA rule of your own can lower an operator: see --rules, and docs/tutorial.md.")
+        self.operators.iter().try_for_each(|operator| writeln!(f, "\n{operator}"))?;
+        f.write_str(match self.target {
+            None => {
+                "\nA rule of your own can lower an operator: see --rules, and docs/tutorial.md."
+            }
+            Some(_) => {
+                "\nA `legalize` rule can put what is legal in their place: see docs/targets.md."
+            }
+        })
     }
 }

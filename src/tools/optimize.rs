@@ -42,7 +42,7 @@ impl Converter {
         let source = source::open(input)?;
         let reading = self.read_circle(input, source.bytes.clone(), admit)?;
         let mut model = reading.model;
-        let mut pipeline = Pipeline::new(&rules, &self.options, &self.passes, &self.listener);
+        let mut pipeline = Pipeline::new(self, &rules, &self.options);
         pipeline.from_circle = true;
         pipeline.run(&mut model)?;
 

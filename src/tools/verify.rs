@@ -1,5 +1,6 @@
 //! Finding what is wrong with a Circle file.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use circlet_circle::Call;
@@ -9,6 +10,7 @@ use itertools::Itertools;
 
 use super::{adapt_outputs, typing, undeclared};
 use crate::read::source;
+use crate::rewrite::legality::illegal_ports;
 use crate::rewrite::unsupported::printable;
 use crate::{Converter, Error, Rule, Stage};
 
@@ -66,6 +68,8 @@ impl Converter {
                 lines.push(format!("the output {:?} marks a size as dynamic", port.name));
             }
         }
+        let ports = illegal_ports(main, rules.target());
+        lines.extend(ports.iter().map(|(port, why)| format!("{port}: {why}")));
         let firings = adapt_outputs(main, rules)?;
         let fired = rules.iter().filter(|rule| firings.count_of(rule) > 0 && is_needed(rule));
         lines.extend(fired.map(|rule| format!("an output: {}", reason(rule))));
@@ -84,10 +88,17 @@ fn reason(rule: &Rule) -> String {
     }
 }
 
-/// A line for each rule that would fire or warn, with the first node that it would do so on.
+/// A line for each node that the target's table does not allow, and one for each rule that would fire or
+/// warn, with the first node that it would do so on.
 fn unfit_nodes(graph: &mut Graph, rules: &RuleSet) -> Vec<String> {
     let mut rewriter = Rewriter::new(graph, rules);
     let matches = rewriter.first_matches(Stage::Legalize, is_needed);
+    let mut illegal = rewriter.illegal_nodes();
+    if rules.target().is_lenient() {
+        let explained: HashSet<_> = matches.iter().map(|(node, _)| *node).collect();
+        illegal.retain(|(node, _)| !explained.contains(node));
+    }
+    let illegal = illegal.iter().map(|(node, why)| format!("{}: {why}", rewriter.graph()[*node]));
     let counts = matches.iter().counts_by(|(_, rule)| rule.name());
     let lines = matches.iter().unique_by(|(_, rule)| rule.name()).map(|(node, rule)| {
         let (node, reason) = (&rewriter.graph()[*node], reason(rule));
@@ -96,5 +107,5 @@ fn unfit_nodes(graph: &mut Graph, rules: &RuleSet) -> Vec<String> {
             others => format!("{node} and {others} more: {reason}"),
         }
     });
-    lines.collect()
+    illegal.chain(lines).collect()
 }

@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::family::Members;
+use super::pattern::Matching;
 use super::ty::Ty;
 use crate::ast::{Expr, Statement};
 use crate::builtin::Builtin;
@@ -13,6 +14,8 @@ use crate::{Diagnostic, Span};
 pub enum Purpose {
     Rule,
     TypeRule,
+    /// An operator's definition, or an entry of a target's table.
+    Declaration,
     Def,
     Test,
 }
@@ -28,6 +31,8 @@ pub enum Binding {
     Value(Typed),
     /// The arguments that `..rest` captured, by name.
     Rest(Vec<(String, Typed)>),
+    /// The operator of the node that this tensor comes from, which was matched by a trait.
+    Operator(Ref),
 }
 
 pub struct Body<'c, 'a> {
@@ -42,12 +47,7 @@ pub struct Body<'c, 'a> {
     /// The names read so far, from which a guard picks those to show.
     pub mentioned: Vec<(String, Ref)>,
     pub tests_only: bool,
-    /// The operators that the rule's pattern and `let`s have matched.
-    pub matched: Vec<Ref>,
-    pub pattern_depth: usize,
-    /// How many commutative operators were met, and a bit for each one to swap.
-    pub commutative: usize,
-    pub swaps: usize,
+    pub matching: Matching,
 }
 
 impl<'c, 'a> Body<'c, 'a> {
@@ -62,10 +62,7 @@ impl<'c, 'a> Body<'c, 'a> {
             slots: 0,
             mentioned: vec![],
             tests_only: false,
-            matched: vec![],
-            pattern_depth: 0,
-            commutative: 0,
-            swaps: 0,
+            matching: Matching::default(),
         }
     }
 
@@ -172,6 +169,8 @@ impl<'c, 'a> Body<'c, 'a> {
             Diagnostic::new(span, format!("expected `{wanted}`, found `{}`", found.ty));
         if found.ty.without(Ty::NONE).fits(wanted) && !found.ty.is_only(Ty::NONE) {
             mistake = mistake.help("it may be `none`: give a default with `??`, or test it first");
+        } else if found.ty.may_be(Ty::TENSOR) && found.ty.without(Ty::SCALAR).fits(wanted) {
+            mistake = mistake.help("it may be a Python number: test it first, with `is_tensor`");
         } else if let Some(text) = found.ty.strings().next() {
             mistake = mistake.suggest(text, wanted.strings());
         }
@@ -180,7 +179,7 @@ impl<'c, 'a> Body<'c, 'a> {
 
     pub fn use_in_tests_only(&mut self, span: Span, what: &str) {
         self.tests_only = true;
-        if matches!(self.purpose, Purpose::Rule | Purpose::TypeRule) {
+        if matches!(self.purpose, Purpose::Rule | Purpose::TypeRule | Purpose::Declaration) {
             self.checker
                 .report(Diagnostic::new(span, format!("{what} only in an `example` or `reject`")));
         }
@@ -216,8 +215,8 @@ impl<'c, 'a> Body<'c, 'a> {
         }
     }
 
-    /// Narrows names to the given types.
-    pub fn assume(&mut self, facts: &[(String, Typed)]) {
-        facts.iter().for_each(|(name, narrowed)| self.bind(name, narrowed.clone()));
+    /// Narrows names to the given types, and adds those that an `is` has bound.
+    pub fn assume(&mut self, facts: &[(String, Binding)]) {
+        self.scope.extend_from_slice(facts);
     }
 }

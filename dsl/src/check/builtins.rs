@@ -52,7 +52,8 @@ fn signature(builtin: Builtin, count: usize) -> Signature {
             vec![("numbers", Of(nested)), ("type", Of(Ty::TYPE))]
         }
         Values => vec![("constant", Of(Ty::TENSOR))],
-        UsedOnce => vec![("tensor", Of(Ty::TENSOR))],
+        UsedOnce | Folded => vec![("tensor", Of(Ty::TENSOR))],
+        InModule | MadeIn => vec![("tensor", Of(Ty::TENSOR)), ("module", Of(Ty::STR))],
         AllEqual => vec![("constant", Of(Ty::OPERAND)), ("number", Of(Ty::SCALAR))],
         Quant => vec![
             ("storage", Of(Ty::DTYPE)),
@@ -96,7 +97,7 @@ fn result(builtin: Builtin, args: &[Ty]) -> Ty {
         Parts => Ty::tuple(vec![Ty::STR, Ty::INT, Ty::INT]),
         SourceOf => Ty::tuple(vec![Ty::TENSOR, Ty::INT | Ty::NONE, Ty::INT, Ty::INT]),
         Values => Ty::list(Ty::SCALAR),
-        Constant | Within | Weights => Ty::TENSOR,
+        Constant | Within | Weights | MadeIn | Folded => Ty::TENSOR,
         _ => Ty::BOOL,
     }
 }
@@ -109,7 +110,7 @@ impl<'a> Body<'_, 'a> {
         args: &'a [Arg],
         site: Span,
     ) -> Typed {
-        if let Builtin::Within | Builtin::Weights = builtin {
+        if let Builtin::Within | Builtin::Weights | Builtin::MadeIn = builtin {
             self.use_in_tests_only(site, &format!("`{name}` can be used"));
         }
         let Signature { params, required, variadic } = signature(builtin, args.len());

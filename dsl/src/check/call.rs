@@ -4,10 +4,10 @@ use super::body::{Binding, Body, Purpose, Typed};
 use super::family::Member;
 use super::ops::results_of;
 use super::ty::Ty;
-use crate::ast::{Arg, Def, Expr};
+use crate::ast::{Arg, Def, Expr, Name};
 use crate::builtin::Builtin;
 use crate::declaration::{Literal, OpDecl, ParamType};
-use crate::program::Step;
+use crate::program::{Ref, Step};
 use crate::{Diagnostic, Span};
 
 /// For each parameter, the argument given for it and where.
@@ -15,6 +15,9 @@ pub type Given = Vec<Option<(Typed, Span)>>;
 
 impl<'a> Body<'_, 'a> {
     pub fn call(&mut self, callee: &'a Expr, args: &'a [Arg], site: Span) -> Typed {
+        if let Some(Binding::Operator(node)) = callee.path().and_then(|name| self.lookup(&name)) {
+            return self.rebuild(*node, args, site);
+        }
         let member = callee.path().and_then(|name| self.members.get(&name));
         let callee = member.map_or(callee, |member| member.expr);
         let Some(name) = callee.path() else {
@@ -46,7 +49,7 @@ impl<'a> Body<'_, 'a> {
             } else {
                 mistake = mistake.suggest(&name, known);
             }
-            self.checker.report(mistake.label("not defined"));
+            self.checker.report(self.checker.hint_at_private(&name, mistake.label("not defined")));
         }
         for arg in args.iter().filter(|arg| !arg.spread) {
             self.expr(&arg.value);
@@ -143,13 +146,36 @@ impl<'a> Body<'_, 'a> {
         })
     }
 
+    /// A call of an operator that a pattern matched by a trait: its operands, and perhaps its axes.
+    fn rebuild(&mut self, node: Ref, args: &'a [Arg], site: Span) -> Typed {
+        let operands = self.builtin(Builtin::List, &[], Ty::NEVER, site).value;
+        let mut axes = self.literal(Literal::None).value;
+        for Arg { name, spread, value } in args {
+            match name {
+                Some(name) if name.text == "axes" => {
+                    axes = self.expect(value, &Ty::list(Ty::INT)).value;
+                }
+                Some(name) => self.checker.report(only_operands_and_axes(name)),
+                None => {
+                    let (add, wanted) = match spread {
+                        true => (Builtin::Extend, Ty::list(Ty::TENSOR)),
+                        false => (Builtin::Append, Ty::TENSOR),
+                    };
+                    let more = self.expect(value, &wanted).value;
+                    self.builtin(add, &[operands, more], Ty::NEVER, site);
+                }
+            }
+        }
+        self.builtin(Builtin::Rebuild, &[node, operands, axes], Ty::TENSOR, site)
+    }
+
     pub fn call_def(&mut self, def: &'a Def, given: Given, site: Span) -> Typed {
         let Some(signature) = self.checker.signature(def, site) else { return self.unknown() };
         let (name, params) = (&def.name.text, def.params.as_deref().unwrap_or_default());
         if signature.tests_only {
-            self.use_in_tests_only(site, &format!("`{name}` makes test inputs, so it can be used"));
+            self.use_in_tests_only(site, &format!("`{name}` is for tests, so it can be used"));
         }
-        self.pattern_depth = self.pattern_depth.max(signature.depth + 1);
+        self.matching.depth = self.matching.depth.max(signature.depth + 1);
         let mut args = Vec::new();
         for ((given, param), declared) in given.into_iter().zip(params).zip(&signature.params) {
             let default =
@@ -186,6 +212,11 @@ impl<'a> Body<'_, 'a> {
             arg
         }
     }
+}
+
+pub fn only_operands_and_axes(name: &Name) -> Diagnostic {
+    Diagnostic::new(name.span, format!("not every such operator has an argument `{}`", name.text))
+        .help("one that is matched by a trait takes its tensors in order, and `axes:`")
 }
 
 pub fn no_such_argument(

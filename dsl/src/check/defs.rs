@@ -40,10 +40,17 @@ impl<'a> Checker<'a> {
                 mistake.help(format!("write `{upper}`, or `{}()` for a function", name.text)),
             );
         }
-        let layer = usize::from(self.is_own(name.span));
-        if let Some(first) = self.defs[layer].insert(&name.text, def) {
+        self.marks_public |= def.is_public && self.is_own(name.span);
+        let clashes = |other: &&&Def| match (self.is_own(name.span), self.is_own(other.name.span)) {
+            (true, true) => {
+                other.name.span.file() == name.span.file() || (other.is_public && def.is_public)
+            }
+            (ours, theirs) => ours == theirs,
+        };
+        if let Some(first) = self.namesakes(&name.text).iter().find(clashes) {
             self.report_repeated("def", name, first.name.span);
         }
+        self.defs.entry(&name.text).or_default().push(def);
         if let Some(symbol) = self.attributes(&item.attributes, attributes::ON_DEFS, None) {
             self.operators
                 .entry((symbol.into(), def.params.iter().flatten().count()))
@@ -51,16 +58,44 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The `def`s that code at `span` can see, the nearest first. The prelude sees only its own.
+    fn namesakes(&self, name: &str) -> &[&'a Def] {
+        self.defs.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// How near `def` is to code at `span`; `None` if that cannot see it. A set in which nothing is
+    /// `pub` shares every `def` that only one of its files has.
+    fn distance(&self, def: &Def, span: Span) -> Option<u8> {
+        let is_alone = || {
+            let mut others = self.namesakes(&def.name.text).iter().map(|other| other.name.span);
+            !others.any(|other| self.is_own(other) && other != def.name.span)
+        };
+        match def.name.span {
+            at if at.file() == span.file() => Some(0),
+            at if !self.is_own(at) => Some(2),
+            _ if !self.is_own(span) => None,
+            _ => (def.is_public || (!self.marks_public && is_alone())).then_some(1),
+        }
+    }
+
     pub(super) fn defs_visible(&self, span: Span) -> impl Iterator<Item = &'a Def> {
-        let layers = &self.defs[..=usize::from(self.is_own(span))];
-        layers.iter().rev().flat_map(|layer| layer.values().copied())
+        self.defs.values().flatten().copied().filter(move |def| self.distance(def, span).is_some())
     }
 
     pub(super) fn def_named(&self, name: &str, span: Span, is_function: bool) -> Option<&'a Def> {
-        let layers = &self.defs[..=usize::from(self.is_own(span))];
-        let mut found = layers.iter().rev().filter_map(|layer| layer.get(name).copied());
-        found.find(|def| def.params.is_some() == is_function)
+        let defs = self.namesakes(name).iter().filter(|def| def.params.is_some() == is_function);
+        let visible = defs.filter_map(|def| Some((self.distance(def, span)?, *def)));
+        visible.min_by_key(|(distance, _)| *distance).map(|(_, def)| def)
+    }
+
+    /// Says so if `mistake`, about an unknown name, is one of another file's own.
+    pub(super) fn hint_at_private(&self, name: &str, mistake: Diagnostic) -> Diagnostic {
+        let is_private = |def: &&&Def| self.distance(def, mistake.span).is_none();
+        match self.namesakes(name).iter().find(is_private) {
+            Some(def) => mistake
+                .related(def.name.span, "this one is private to its file")
+                .help("write `pub def` to share it"),
+            None => mistake,
+        }
     }
 
     pub(super) fn signature(&mut self, def: &'a Def, used_at: Span) -> Option<Rc<Signature>> {
@@ -89,7 +124,7 @@ impl<'a> Checker<'a> {
         }
         body.statements(&def.body.statements);
         let result = body.expr(&def.body.result);
-        let (tests_only, depth) = (body.tests_only, body.pattern_depth);
+        let (tests_only, depth) = (body.tests_only || def.for_tests, body.matching.depth);
         let role = if tests_only { Role::Test } else { Role::Def };
         let function = body.finish(&def.name.text, role, result.value);
 

@@ -13,11 +13,11 @@ use crate::{Diagnostic, Span};
 /// Expressions within expressions, counted through the `def`s that they call.
 const DEEPEST: usize = 200;
 
-/// The narrower types that names have where a condition holds, and where it does not.
+/// What names stand for where a condition holds, and where it does not.
 #[derive(Default)]
 pub struct Facts {
-    pub if_true: Vec<(String, Typed)>,
-    pub if_false: Vec<(String, Typed)>,
+    pub if_true: Vec<(String, Binding)>,
+    pub if_false: Vec<(String, Binding)>,
 }
 
 impl Facts {
@@ -58,6 +58,11 @@ impl<'a> Body<'_, 'a> {
             ExprKind::Binary(left, op, right) if op.text == "and" || op.text == "or" => {
                 self.logical(left, op.text == "and", right, expr.span)
             }
+            ExprKind::Is(subject, pattern) => {
+                let subject = self.expr(subject);
+                let (matches, if_true) = self.match_test(pattern, subject);
+                (matches, Facts { if_true, if_false: vec![] })
+            }
             _ => (self.plain(expr), self.facts_of_test(expr).unwrap_or_default()),
         };
         self.checker.depth -= 1;
@@ -79,7 +84,7 @@ impl<'a> Body<'_, 'a> {
         };
         let name = subject.path()?;
         let Binding::Value(Typed { value, ty }) = self.lookup(&name)? else { return None };
-        let fact = |ty: Ty| vec![(name.clone(), Typed { value: *value, ty })];
+        let fact = |ty: Ty| vec![(name.clone(), Binding::Value(Typed { value: *value, ty }))];
         let facts =
             Facts { if_true: fact(ty.narrowed_to(kind.clone())), if_false: fact(ty.without(kind)) };
         Some(if holds { facts } else { facts.negated() })
@@ -143,15 +148,10 @@ impl<'a> Body<'_, 'a> {
                 self.operator("-", Builtin::Negate, vec![operand], site)
             }
             ExprKind::Binary(left, op, right) => self.binary(left, op, right, site),
-            ExprKind::Is(subject, pattern) => {
-                let subject = self.expr(subject);
-                let (steps, ()) = self.nested(|body| body.match_test(pattern, subject));
-                self.compute(Ty::BOOL, |into| Step::Matches { into, steps })
-            }
             ExprKind::If(parts) => {
                 let [condition, then, otherwise] = &**parts;
                 let (test, facts) = self.condition(condition);
-                let arm = |facts: Vec<(String, Typed)>, arm: &'a Expr| {
+                let arm = |facts: Vec<(String, Binding)>, arm: &'a Expr| {
                     move |body: &mut Self| {
                         body.assume(&facts);
                         body.expr(arm)
@@ -164,7 +164,9 @@ impl<'a> Body<'_, 'a> {
                     arm(facts.if_false, otherwise),
                 )
             }
-            ExprKind::Literal(_) | ExprKind::Not(_) => unreachable!("handled by the callers"),
+            ExprKind::Literal(_) | ExprKind::Not(_) | ExprKind::Is(..) => {
+                unreachable!("handled by the callers")
+            }
         }
     }
 
@@ -183,7 +185,7 @@ impl<'a> Body<'_, 'a> {
             .chain(Scalar::ALL.iter().map(|scalar| scalar.name()))
             .chain(["true", "false", "none"]);
         let mistake = mistake.label("not defined").suggest(name, known);
-        self.mistake(mistake)
+        self.mistake(self.checker.hint_at_private(name, mistake))
     }
 
     /// A variable, a family's variable, a dtype or a constant.
@@ -197,6 +199,11 @@ impl<'a> Body<'_, 'a> {
                 let mistake =
                     Diagnostic::new(span, format!("`{name}` stands for several arguments"));
                 return Some(self.mistake(mistake.help(format!("pass them on with `..{name}`"))));
+            }
+            Some(Binding::Operator(_)) => {
+                let mistake =
+                    Diagnostic::new(span, format!("the operator `{name}` is not a value"));
+                return Some(self.mistake(mistake.help("call it")));
             }
             None => {}
         }

@@ -73,7 +73,7 @@ impl<'a> Checker<'a> {
                         self.defs_visible(expr.span).map(|def| &*def.name.text).collect();
                     let mistake =
                         Diagnostic::new(expr.span, format!("there is no constant `{name}`"));
-                    self.report(mistake.suggest(name, known));
+                    self.report(self.hint_at_private(name, mistake.suggest(name, known)));
                 }
             },
             ExprKind::List(all) if all.iter().all(|e| e.loops.is_empty() && e.filter.is_none()) => {

@@ -6,11 +6,12 @@
 use std::hash::BuildHasher;
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Checker;
 use crate::Diagnostic;
 use crate::builtin::Builtin;
+use crate::order::Precedence;
 use crate::program::{Function, Ref, RuleDecl, Step};
 
 type Tests = FxHashSet<u64>;
@@ -33,34 +34,54 @@ impl Checker<'_> {
         for function in &self.functions {
             can_miss.push(function.body.steps.iter().any(|step| may_miss(step, &can_miss)));
         }
+        // The engine reports an order that contradicts another, when it has those of every set.
+        let mut precedence = Precedence::default();
+        precedence.add(&self.orders).ok();
+
         let tests_of = |rule: &RuleDecl| {
             let functions = rule.variants.iter().map(|variant| variant.function);
             functions.map(|f| tests(&self.functions[f], f, &can_miss)).collect_vec()
         };
-        let mut seen = FxHashMap::<_, Vec<(&RuleDecl, Vec<Tests>)>>::default();
-        for rule in &self.rules {
-            let own = tests_of(rule);
-            let earlier = seen.entry((rule.stage, rule.root, rule.parameterised)).or_default();
-            let hider = earlier.iter().find(|(other, theirs)| {
-                let covered = |ours: &Tests| theirs.iter().any(|theirs| theirs.is_subset(ours));
-                is_always_on(other, rule) && own.iter().all(covered)
-            });
-            self.mistakes.extend(hider.map(|(hider, _)| {
-                Diagnostic::new(rule.span, format!("the rule `{}` can never fire", rule.name))
-                    .related(
-                        hider.span,
-                        format!("`{}` comes first and matches all that it does", hider.name),
-                    )
-                    .help("put the more particular rule first, or give the other a guard")
-            }));
-            earlier.push((rule, own));
+        let tests = self.rules.iter().map(tests_of).collect_vec();
+        for (rule, tests) in self.rules.iter_mut().zip(&tests) {
+            // That one test is of its root.
+            rule.unconditional = matches!(&tests[..], [only] if only.len() == 1);
+        }
+        let rules = &self.rules;
+        let rivals = (0..rules.len()).into_group_map_by(|index| {
+            let RuleDecl { stage, variants, parameterised, .. } = &rules[*index];
+            (*stage, variants[0].root, *parameterised)
+        });
+        for rivals in rivals.values() {
+            for &index in rivals {
+                let rule = &rules[index];
+                let hides = |other: &&usize| {
+                    let (hider, theirs) = (&rules[**other], &tests[**other]);
+                    let covered = |ours: &Tests| theirs.iter().any(|theirs| theirs.is_subset(ours));
+                    let declared =
+                        precedence.compare(&hider.attributes.group, &rule.attributes.group);
+                    declared.unwrap_or(**other < index)
+                        && is_always_on(hider, rule)
+                        && tests[index].iter().all(covered)
+                };
+                self.mistakes
+                    .extend(rivals.iter().find(hides).map(|hider| hidden(rule, &rules[*hider])));
+            }
         }
     }
+}
+
+fn hidden(rule: &RuleDecl, hider: &RuleDecl) -> Diagnostic {
+    Diagnostic::new(rule.span, format!("the rule `{}` can never fire", rule.name))
+        .related(hider.span, format!("`{}` comes first and matches all that it does", hider.name))
+        .help("put the more particular rule first, or give the other a guard")
 }
 
 fn may_miss(step: &Step, can_miss: &[bool]) -> bool {
     step.flattened().into_iter().any(|step| match step {
         Step::Call { function, .. } => can_miss[*function],
+        Step::Builtin { builtin, .. } => matches!(builtin, Builtin::User | Builtin::Folded),
+        Step::Assign { .. } => false,
         _ => step.defines().is_none(),
     })
 }
@@ -77,6 +98,7 @@ fn tests(function: &Function, id: usize, can_miss: &[bool]) -> Tests {
         let kind = std::mem::discriminant(step);
         let meaning = match step {
             Step::Producer { op, result, .. } => fingerprint((kind, inputs(), op, result)),
+            Step::Having { wanted, .. } => fingerprint((kind, inputs(), wanted)),
             Step::Argument { index, .. } | Step::Default { index, .. } => {
                 fingerprint((kind, inputs(), index))
             }
@@ -89,7 +111,7 @@ fn tests(function: &Function, id: usize, can_miss: &[bool]) -> Tests {
             Step::Equal { .. } | Step::SoleUser { .. } | Step::IsConstant { .. } => {
                 fingerprint((kind, inputs()))
             }
-            Step::If { .. } | Step::For { .. } | Step::Matches { .. } => {
+            Step::If { .. } | Step::For { .. } | Step::Matches { .. } | Step::Assign { .. } => {
                 fingerprint((id, position))
             }
         };
@@ -99,6 +121,7 @@ fn tests(function: &Function, id: usize, can_miss: &[bool]) -> Tests {
         // A comprehension fills its list in place, which gives that a new meaning too.
         let filled = step.flattened().into_iter().filter_map(|step| match step {
             Step::Builtin { builtin: Builtin::Append | Builtin::Extend, args, .. } => Some(args[0]),
+            Step::Assign { slot, .. } => Some(Ref::Slot(*slot)),
             _ => None,
         });
         for slot in filled.chain(step.defines().map(Ref::Slot)) {

@@ -78,7 +78,7 @@ impl<'a> Body<'_, 'a> {
         let list = self.list_expr(&each.list);
         let (state, item) = (self.new_slot(), self.new_slot());
         let (body, ty) = self.block(|body| {
-            body.match_fresh(&each.pattern, Typed { value: Ref::Slot(item), ty: list.ty.item() });
+            body.match_item(&each.pattern, Typed { value: Ref::Slot(item), ty: list.ty.item() });
             next(body, Typed { value: Ref::Slot(state), ty: first.ty })
         });
         self.push(Step::For {
@@ -98,7 +98,7 @@ impl<'a> Body<'_, 'a> {
         for _ in 0..=WIDENINGS {
             let (steps, last) = self.nested(|body| {
                 body.each(&fold.each, first.clone(), |body, state| {
-                    body.match_fresh(&fold.state, state);
+                    body.match_state(&fold.state, state);
                     let next = body.expr(&fold.next);
                     if let Some(all) = all {
                         body.builtin(Builtin::Append, &[all, next.value], Ty::NEVER, site);

@@ -37,12 +37,17 @@ impl<'a> Checker<'a> {
         if decl.attributes.commutative && decl.params.len() < 2 {
             self.report(Diagnostic::new(name.span, "a commutative operator has two operands"));
         }
-        if decl.is_primitive() && op.type_rule.is_none() {
+        if decl.is_primitive() && op.type_rule.is_none() && op.definition.is_none() {
             let mistake = Diagnostic::new(
                 name.span,
                 "this operator is never lowered, so it needs a type rule",
             );
             self.report(mistake.help("add a body such as `{ => input.type }`"));
+        }
+        if op.definition.is_some() && decl.attributes.custom.is_none() {
+            let mistake =
+                Diagnostic::new(name.span, "only a `#[custom]` operator has a definition");
+            self.report(mistake.help("another one gets its meaning from a `lower` rule"));
         }
         match self.ops.get(&*name.text).cloned() {
             None => drop(self.ops.insert(&name.text, (decl.clone(), name.span))),
@@ -122,14 +127,28 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn type_rule(&mut self, op: &'a ast::Op, decl: &OpDecl) -> Option<usize> {
-        let written = op.type_rule.as_ref()?;
-        let mut body = Body::new(self, Purpose::TypeRule, Default::default());
+        Some(self.function_of(decl, op.type_rule.as_ref()?, Purpose::TypeRule, Ty::TYPE))
+    }
+
+    pub(super) fn definition(&mut self, op: &'a ast::Op, decl: &OpDecl) -> Option<usize> {
+        Some(self.function_of(decl, op.definition.as_ref()?, Purpose::Declaration, Ty::TENSOR))
+    }
+
+    /// A function from the operator's arguments to one value of the type `each` for each result.
+    fn function_of(
+        &mut self,
+        decl: &OpDecl,
+        written: &'a ast::Body,
+        purpose: Purpose,
+        each: Ty,
+    ) -> usize {
+        let mut body = Body::new(self, purpose, Default::default());
         for param in decl.params.iter() {
             body.add_param(&param.name, Ty::from(&param.ty));
         }
         body.statements(&written.statements);
-        let result = body.expect(&written.result, &results_of(decl, Ty::TYPE));
-        Some(body.finish(&decl.name, Role::TypeRule, result.value))
+        let result = body.expect(&written.result, &results_of(decl, each));
+        body.finish(&decl.name, Role::Declaration, result.value)
     }
 
     pub(super) fn op_named(&mut self, name: &str, span: Span) -> Option<Rc<OpDecl>> {

@@ -4,17 +4,18 @@ use itertools::Itertools;
 
 use super::body::{Body, Purpose};
 use super::family::{MOST_MEMBERS, Member, Members};
-use super::ops::results_of;
+use super::pattern::Matching;
 use super::ty::Ty;
 use super::{Checker, attributes};
 use crate::Diagnostic;
-use crate::ast::{self, Item, ItemKind, PatternKind};
+use crate::ast::{self, Item, ItemKind};
 use crate::attribute::RuleAttributes;
-use crate::declaration::OpDecl;
+use crate::builtin::Builtin;
 use crate::program::{Gate, Role, RuleDecl, Stage, Test, Variant};
 
 /// Each commutative operator in a pattern doubles the rule.
 const MOST_COMMUTATIVE: usize = 6;
+const MOST_VARIANTS: usize = 256;
 
 /// What an item inherits from the stage and the families around it.
 #[derive(Clone, Default)]
@@ -45,6 +46,8 @@ impl<'a> Checker<'a> {
                         self.attributes(&item.attributes, attributes::ON_RULES, Default::default());
                     setting = Setting { stage: Some(stage), attributes, ..Setting::default() };
                 }
+                ItemKind::Target(target) => self.target(item, target),
+                ItemKind::Order(groups) => self.order(item, groups),
                 ItemKind::Op(_) | ItemKind::Def(_) => {}
                 _ => self.rule_or_family(item, &setting),
             }
@@ -80,13 +83,14 @@ impl<'a> Checker<'a> {
             }
             ItemKind::Stage(name)
             | ItemKind::Op(ast::Op { name, .. })
-            | ItemKind::Def(ast::Def { name, .. }) => {
-                self.report(Diagnostic::new(
-                    name.span,
-                    "a family holds only rules and other families",
-                ));
-            }
+            | ItemKind::Def(ast::Def { name, .. })
+            | ItemKind::Target(ast::Target { name, .. }) => self.report_in_family(name),
+            ItemKind::Order(groups) => self.report_in_family(&groups[0]),
         }
+    }
+
+    fn report_in_family(&mut self, name: &ast::Name) {
+        self.report(Diagnostic::new(name.span, "a family holds only rules and other families"));
     }
 
     fn rule(&mut self, rule: &'a ast::Rule, setting: &Setting<'a>) {
@@ -116,31 +120,29 @@ impl<'a> Checker<'a> {
             self.report(mistake.help("end it with `example` and a graph on which it fires"));
         }
         self.check_rule_params(rule, stage);
+        if let Some(second) = rule.roots.get(1)
+            && (stage == Stage::Lower || !rule.params.is_empty())
+        {
+            let mistake = Diagnostic::new(second.span, "this kind of rule has one root");
+            self.report(mistake.help("match several operators in `stage aten` or `stage fuse`"));
+        }
 
         let tests =
             rule.tests.iter().map(|test| self.test(test, &name, &setting.members)).collect();
-        let Some(root) = self.root_of(&rule.pattern, &setting.members) else { return };
-        let (function, commutative, depth) = self.variant(rule, &name, &root, &setting.members, 0);
-        if commutative > MOST_COMMUTATIVE {
-            let message =
-                format!("a rule matches at most {MOST_COMMUTATIVE} commutative operators");
-            return self.report(Diagnostic::new(rule.pattern.span, message));
-        }
-        let swapped = (1..1 << commutative)
-            .map(|swaps| self.variant(rule, &name, &root, &setting.members, swaps).0);
-        let functions = std::iter::once(function).chain(swapped).collect_vec();
-        let gate = |function: usize| Gate::of(&self.functions[function].body.steps);
-        let variants = functions.iter().map(|&function| Variant { function, gate: gate(function) });
-        let variants = variants.collect_vec();
+        let Some((variants, matching)) = self.variants(rule, &name, stage, &setting.members) else {
+            return;
+        };
         let decl = RuleDecl {
             name: name.into(),
             doc: setting.doc.to_owned().into(),
             stage,
             attributes: setting.attributes.clone(),
             span,
-            root: self.op_number(&root),
-            depth,
+            depth: matching.iter().map(|matching| matching.depth).max().unwrap_or(1),
             parameterised: !rule.params.is_empty(),
+            has_several_roots: rule.roots.len() > 1,
+            unconditional: false,
+            mentions: matching.iter().flat_map(|m| &m.mentions).copied().unique().collect(),
             variants: variants.into(),
         };
         self.rules.push(decl);
@@ -156,46 +158,70 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn root_of(
+    /// The rule for each way to take its alternatives and to commute its operators.
+    fn variants(
         &mut self,
-        pattern: &'a ast::Pattern,
+        rule: &'a ast::Rule,
+        name: &str,
+        stage: Stage,
         members: &Members<'a>,
-    ) -> Option<std::rc::Rc<OpDecl>> {
-        match &pattern.kind {
-            PatternKind::Node { op, result: None, .. } if !pattern.constant && !pattern.shared => {
-                self.op_in_pattern(op, members)
+    ) -> Option<(Vec<Variant>, Vec<Matching>)> {
+        let mut all = Vec::new();
+        let mut next = Some(Matching { stage: Some(stage), ..Matching::default() });
+        while let Some(start) = next {
+            let (variant, ended) = self.variant(rule, name, members, start.clone())?;
+            let limit = if ended.commutative > MOST_COMMUTATIVE {
+                format!("a rule matches at most {MOST_COMMUTATIVE} commutative operators")
+            } else if all.len() + (1 << ended.commutative) > MOST_VARIANTS {
+                format!("a rule has at most {MOST_VARIANTS} ways to match; split its alternatives")
+            } else {
+                String::new()
+            };
+            if !limit.is_empty() {
+                self.report(Diagnostic::new(rule.roots[0].span, limit));
+                return None;
             }
-            _ => {
-                let mistake =
-                    Diagnostic::new(pattern.span, "a rule's pattern starts with a whole operator");
-                self.report(mistake.help("write it as a call, such as `aten.relu(x)`"));
-                None
+            next =
+                ended.choices.clone().next().map(|choices| Matching { choices, ..start.clone() });
+            let count = 1 << ended.commutative;
+            all.push((variant, ended));
+            for swaps in 1..count {
+                all.push(self.variant(rule, name, members, Matching { swaps, ..start.clone() })?);
             }
         }
+        Some(all.into_iter().unzip())
     }
 
-    /// Compiles the rule with the commutative operators that `swaps` has a bit for swapped. Returns
-    /// the function, how many such operators there are, and the pattern's depth.
     fn variant(
         &mut self,
         rule: &'a ast::Rule,
         name: &str,
-        root: &OpDecl,
         members: &Members<'a>,
-        swaps: usize,
-    ) -> (usize, usize, usize) {
+        matching: Matching,
+    ) -> Option<(Variant, Matching)> {
         let mut body = Body::new(self, Purpose::Rule, members.clone());
-        body.swaps = swaps;
+        body.matching = matching;
         let node = body.add_param("_", Ty::TENSOR);
         if let Some(param) = rule.params.first() {
             body.add_param(&param.name.text, Ty::list(Ty::INT));
         }
-        body.match_root(&rule.pattern, node, root);
+        let (root, roots) = body.match_roots(node, &rule.roots[0], &rule.roots[1..])?;
         body.statements(&rule.body.statements);
         let matcher_steps = body.step_count();
-        let result = body.expect(&rule.body.result, &results_of(root, Ty::TENSOR));
-        let (commutative, depth) = (body.commutative, body.pattern_depth);
-        (body.finish(name, Role::Rule { matcher_steps }, result.value), commutative, depth)
+        let written = &rule.body.result;
+        let result = match &roots[..] {
+            [only] => body.expect(written, &only.ty).value,
+            _ => {
+                let (old, types): (Vec<_>, _) = roots.into_iter().map(|r| (r.value, r.ty)).unzip();
+                let new = body.expect(written, &Ty::tuple(types)).value;
+                let old = body.builtin(Builtin::List, &old, Ty::NEVER, written.span).value;
+                body.builtin(Builtin::List, &[old, new], Ty::NEVER, written.span).value
+            }
+        };
+        let matching = std::mem::take(&mut body.matching);
+        let function = body.finish(name, Role::Rule { matcher_steps }, result);
+        let gate = Gate::of(&self.functions[function].body.steps);
+        Some((Variant { root, function, gate }, matching))
     }
 
     fn test(&mut self, test: &'a ast::Test, rule: &str, members: &Members<'a>) -> Test {

@@ -18,7 +18,9 @@ pub const MOST_PARSED: usize = 400 << 10;
 /// Open brackets and `if`s around any one place. The parser recurses on them.
 const DEEPEST: usize = 64;
 
-const ITEMS: [&str; 5] = ["stage", "op", "def", "rule", "for"];
+const ITEMS: [&str; 9] = ["stage", "op", "def", "rule", "for", "target", "order", "pub", "test"];
+const CLAUSES: [&str; 8] =
+    ["allow", "deny", "use", "without", "ports", "tensors", "file", "illegal"];
 const STATEMENTS: [&str; 7] = ["let", "where", "example", "reject", "then", "else", "in"];
 
 pub fn punctuation(rule: R) -> Option<&'static str> {
@@ -34,6 +36,12 @@ pub fn punctuation(rule: R) -> Option<&'static str> {
         R::k_in => "`in`",
         R::k_then => "`then`",
         R::k_else => "`else`",
+        R::k_order => "`order`",
+        R::k_target => "`target`",
+        R::k_extends => "`extends`",
+        R::k_as => "`as`",
+        R::k_on => "`on`",
+        R::k_rank => "`rank`",
         _ => return None,
     })
 }
@@ -42,12 +50,20 @@ pub fn punctuation(rule: R) -> Option<&'static str> {
 fn expectation(rule: R) -> Option<&'static str> {
     Some(match rule {
         R::file | R::item | R::EOI | R::stage | R::op | R::def | R::rewrite | R::family => {
-            "`stage`, `op`, `def`, `rule` or `for`"
+            "`stage`, `op`, `def`, `rule`, `for`, `target` or `order`"
         }
+        // Each only starts an item or a clause, which is what is expected.
+        R::k_order | R::k_target => return None,
+        R::clause | R::k_allow => {
+            "`allow`, `deny`, `use`, `without`, `ports`, `tensors`, `file`, `illegal`"
+        }
+        R::reaction => "`warn`, `refuse`",
+        R::head => "an operator",
+        R::stored => "a dtype",
         R::body | R::bind | R::guard => "`let`, `where`, `=>`",
         R::test | R::verdict => "`example`, `reject`",
         R::expr | R::arg | R::element | R::list | R::group => "an expression",
-        R::pattern | R::part | R::node | R::patterns => "a pattern",
+        R::pattern | R::single | R::part | R::node | R::patterns => "a pattern",
         R::name | R::path | R::word => "a name",
         R::param => "a parameter",
         R::params => "`(`",
@@ -58,11 +74,11 @@ fn expectation(rule: R) -> Option<&'static str> {
     })
 }
 
-fn is_word(c: char) -> bool {
+pub fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-fn first_word(text: &str) -> &str {
+pub fn first_word(text: &str) -> &str {
     text.split(|c| !is_word(c)).next().unwrap_or_default()
 }
 
@@ -118,7 +134,7 @@ pub fn reworded(file: usize, text: &str, error: &Error<R>) -> (Diagnostic, Range
         _ if is_keyword && expected.contains("a name") => mistake.label("this is a keyword"),
         _ if is_keyword || token.len() < 2 => mistake,
         _ => {
-            let words = ITEMS.into_iter().chain(STATEMENTS);
+            let words = ITEMS.into_iter().chain(STATEMENTS).chain(CLAUSES);
             mistake.suggest(token, words.filter(|word| expected.contains(&format!("`{word}`"))))
         }
     };
@@ -147,7 +163,8 @@ fn item_around(text: &str, at: usize) -> Range<usize> {
 }
 
 pub fn holds_only_rules(item: &str) -> bool {
-    item.lines().all(|line| !["stage", "op", "def"].contains(&first_word(line.trim_start())))
+    item.lines()
+        .all(|line| !["stage", "op", "def", "pub", "test"].contains(&first_word(line.trim_start())))
 }
 
 /// Finds what would overflow a span or the parser's stack.
@@ -170,7 +187,9 @@ pub fn beyond_limits(file: usize, text: &str) -> Option<Diagnostic> {
             ('(' | '[' | '{', _) => open.push(1),
             (')' | ']' | '}', _) if innermost > 0 => open.truncate(innermost),
             (_, "if" | "fold" | "scan") => open[innermost] += 1,
-            (',', _) | (_, "let" | "where" | "def" | "example" | "reject") => open[innermost] = 1,
+            (',', _) | (_, "let" | "where" | "def" | "example" | "reject" | "allow" | "deny") => {
+                open[innermost] = 1
+            }
             _ => {}
         }
         if open.iter().sum::<usize>() > DEEPEST {

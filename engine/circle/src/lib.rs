@@ -21,6 +21,6 @@ pub use error::Error;
 pub use kernels::kernel_for;
 pub use operation::check_declaration;
 pub use read::{Admit, Call, Reading, read, read_with};
-pub use run::run;
+pub use run::{Expand, run, run_with};
 pub use validate::validate;
 pub use write::{Sink, Summary, WriteOptions, write, write_to};

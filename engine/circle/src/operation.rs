@@ -1,7 +1,9 @@
 //! An operator as a file holds it, and how an `op` declaration maps onto that.
 
+use std::any::Any;
+
 use circlet_engine::declaration::{Base, OpDecl, Param, Suffix};
-use circlet_engine::{Array, Constant, Node, Scalar, Size, Value};
+use circlet_engine::{Array, Constant, Node, Opaque, Scalar, Size, Value};
 use itertools::Itertools;
 
 use crate::error::{Fallible, ensure};
@@ -45,7 +47,32 @@ impl Operation {
     /// The operation and inputs of a node that was read from a file and passes through whole.
     pub fn passing_through(node: &Node) -> Option<(&Operation, &[Value])> {
         let [inputs, Value::Opaque(operation)] = node.args() else { return None };
-        Some((operation.downcast_ref()?, inputs.items()))
+        Some(((&**operation as &dyn Any).downcast_ref()?, inputs.items()))
+    }
+}
+
+impl Opaque for Operation {}
+
+/// The options that are not the defaults.
+impl std::fmt::Display for Operation {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let builtin = self.options.iter().flat_map(|options| {
+            options.significant().map(|(index, field)| {
+                let value = &options.values[index];
+                let member = match field.kind {
+                    Kind::Enum(members) => value.as_int().and_then(|n| members.name_of(n)),
+                    _ => None,
+                };
+                (field.name.to_owned(), member.map_or(value.clone(), Value::from))
+            })
+        });
+        let bytes = self.custom_options.as_deref().unwrap_or_default();
+        let Some(custom) = crate::flex::entries(bytes) else {
+            return write!(f, "{} bytes", bytes.len());
+        };
+        let entries =
+            builtin.chain(custom).map(|(key, value)| format!("{}: {value}", key.escape_debug()));
+        write!(f, "{{{}}}", { entries }.join(", "))
     }
 }
 
@@ -138,7 +165,7 @@ impl Encoding {
     }
 }
 
-fn field_name(param: &Param) -> &str {
+pub fn field_name(param: &Param) -> &str {
     param.attributes.field.as_deref().unwrap_or(&param.name)
 }
 

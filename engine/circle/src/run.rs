@@ -1,7 +1,8 @@
 //! Runs a model on the kernels.
 
-use circlet_engine::{Array, Graph, Model, Node, NodeId, Tensor, Value};
+use circlet_engine::{Array, Graph, Model, Node, NodeId, Port, Tensor, TensorType, Value};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use self::sizes::Sizes;
 use crate::Error;
@@ -14,15 +15,26 @@ mod sizes;
 /// Graphs may call each other this deep.
 const DEEPEST_CALL: usize = 64;
 
+const UNDEFINED: &str = "it has no kernel; give the rules that define it, as with --rules";
+
 /// The outputs of the model's first graph, for one array for each of its inputs. Quantised tensors
 /// go in and come out as they are stored.
 pub fn run(model: &Model, inputs: Vec<Array>) -> Result<Vec<Array>, Error> {
-    Runner { model, depth: 0 }.graph(0, inputs).map_err(Error::Run)
+    run_with(model, inputs, &|_| Ok(()))
+}
+
+/// Replaces a graph's custom operators by others, or says why it cannot.
+pub type Expand<'a> = &'a dyn Fn(&mut Graph) -> Result<(), String>;
+
+/// As [`run`]. Each custom operator is given to `expand` alone, with the sizes that it is called with.
+pub fn run_with(model: &Model, inputs: Vec<Array>, expand: Expand) -> Result<Vec<Array>, Error> {
+    Runner { model, expand, depth: 0 }.graph(0, inputs).map_err(Error::Run)
 }
 
 #[derive(Clone, Copy)]
 struct Runner<'a> {
     model: &'a Model,
+    expand: Expand<'a>,
     depth: usize,
 }
 
@@ -39,7 +51,10 @@ impl Runner<'_> {
         ensure!(self.depth <= DEEPEST_CALL, "graphs call each other over {DEEPEST_CALL} deep");
         let (expected, given) = (graph.inputs().len(), inputs.len());
         ensure!(given == expected, "graph {index} takes {expected} inputs, but was given {given}");
+        self.evaluate(graph, inputs)
+    }
 
+    fn evaluate(self, graph: &Graph, inputs: Vec<Array>) -> Fallible<Vec<Array>> {
         let results = vec![Vec::new(); graph.id_limit()];
         let mut frame = Frame { graph, sizes: Sizes::default(), results };
         for (port, array) in graph.inputs().iter().zip(&inputs) {
@@ -73,7 +88,37 @@ impl Runner<'_> {
         graph.outputs().iter().map(|port| Ok(frame.operand(port.tensor)?.array)).collect()
     }
 
+    /// Runs the definition of a custom operator.
+    fn custom(self, frame: &Frame, node: &Node) -> Fallible<Vec<Array>> {
+        let (mut alone, mut inputs, mut copies) =
+            (Graph::default(), Vec::new(), FxHashMap::default());
+        for tensor in node.operands().unique() {
+            let copy = match frame.graph.constant(tensor) {
+                Some(constant) => alone.add_constant(constant.clone()),
+                None => {
+                    let Operand { array, dtype } = frame.operand(tensor)?;
+                    let ty = TensorType::new(dtype, array.shape().iter().map(|size| *size as i64));
+                    inputs.push(array);
+                    alone.add_input("", ty)
+                }
+            };
+            copies.insert(tensor, copy);
+        }
+        let mut copied =
+            |leaf: &Value| leaf.as_tensor().map_or(leaf.clone(), |t| copies[&t].into());
+        let args = node.args().iter().map(|arg| frame.sizes.resolve(&arg.map_leaves(&mut copied)));
+        let copy = alone.add_node(node.op(), args.collect_vec(), node.types(), None);
+        alone.set_outputs((0..node.types().len()).map(|i| Port::new("", copy.result(i))).collect());
+        (self.expand)(&mut alone)?;
+        let mut left = alone.live_nodes().map(|id| alone[id].op());
+        ensure!(left.all(|op| op.attributes.custom.is_none()), "{UNDEFINED}");
+        Runner { depth: self.depth + 1, ..self }.evaluate(&alone, inputs)
+    }
+
     fn node(self, frame: &Frame, node: &Node) -> Fallible<Vec<Array>> {
+        if node.op().attributes.custom.is_some() {
+            return self.custom(frame, node);
+        }
         let (operation, inputs) = match Operation::passing_through(node) {
             Some((operation, inputs)) => (operation.clone(), inputs.to_vec()),
             None => {
@@ -91,6 +136,7 @@ impl Runner<'_> {
         let results = match operation.opcode.builtin_name() {
             "IF" => self.branch(&operation, arrays())?,
             "WHILE" => self.repeat(&operation, arrays())?,
+            "CUSTOM" => return Err(UNDEFINED.into()),
             _ => return kernels::compute(&operation, &inputs, node.types()),
         };
         let scalars = node.types().iter().map(|ty| ty.dtype.storage);

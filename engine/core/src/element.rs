@@ -18,6 +18,15 @@ impl Number {
     pub fn as_f64(self) -> f64 {
         f64::from_number(self)
     }
+
+    /// False for an integer beyond the range of an integer type.
+    #[doc(hidden)]
+    pub fn fits(self, scalar: Scalar) -> bool {
+        match (self, scalar.integer_range()) {
+            (Number::Int(n), Some((least, most))) => (least..=most).contains(&n),
+            _ => true,
+        }
+    }
 }
 
 impl fmt::Display for Number {

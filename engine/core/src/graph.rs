@@ -295,6 +295,22 @@ impl Graph {
         self[node].uses.iter().map(|used| used.user).filter(|user| self[*user].is_live())
     }
 
+    /// Whether a live node or an output uses this very result.
+    pub(crate) fn is_used(&self, tensor: Tensor) -> bool {
+        self.users(tensor.node).any(|user| self[user].operands().any(|operand| operand == tensor))
+    }
+
+    /// Says of `node`, and of what it is computed from, where it came from, unless that is known.
+    pub(crate) fn fill_origins(&mut self, node: NodeId, origin: &Arc<Origin>) {
+        let mut stack = vec![node];
+        while let Some(node) = stack.pop() {
+            if self[node].is_operation() && self[node].origin.is_none() {
+                self.nodes[node.index()].origin = Some(origin.clone());
+                stack.extend(self[node].operands().map(|operand| operand.node));
+            }
+        }
+    }
+
     /// Whether `node` has at most one use and, if it is made from a weight, no other constant is.
     pub fn is_used_once(&self, node: NodeId) -> bool {
         let others = self[node].weight().and_then(|weight| self.weight_users.get(weight));

@@ -31,4 +31,4 @@ pub use op::{ArgumentError, Op, OpTable};
 pub use retype::Retype;
 pub use size::{Atom, Size, Symbol, Term};
 pub use types::{DType, Quantization, TensorType};
-pub use value::Value;
+pub use value::{Opaque, Value};

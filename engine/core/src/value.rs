@@ -33,8 +33,11 @@ pub enum Value {
     List(Arc<Vec<Value>>),
     /// Something that a reader hands to a writer untouched.
     #[doc(hidden)]
-    Opaque(Arc<dyn Any + Send + Sync>),
+    Opaque(Arc<dyn Opaque>),
 }
+
+/// It displays as what a listing should say of it.
+pub trait Opaque: Any + Send + Sync + fmt::Debug + fmt::Display {}
 
 macro_rules! accessors {
     ($($name:ident: $pattern:pat => $result:expr, $T:ty;)*) => {
@@ -120,7 +123,7 @@ impl Value {
             Value::Tensor(_) | Value::Constant(_) => tensor(self),
             Value::Graph(index) => format!("graph{index}"),
             Value::List(items) => format!("[{}]", items.iter().map(|v| v.spelt(tensor)).join(", ")),
-            Value::Opaque(_) => "..".into(),
+            Value::Opaque(value) => value.to_string(),
         }
     }
 }

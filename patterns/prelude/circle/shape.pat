@@ -122,6 +122,10 @@ op circle.cast(input: tensor, #[field(out_data_type)] to: dtype) {
     => to[..input.shape]
 }
 
+/// The cast before an output that a target narrows. Rules make it a plain one where no number can wrap.
+#[circle(CAST, CastOptions)] #[no_fold]
+op core.narrow(input: tensor, #[field(out_data_type)] to: dtype) { => to[..input.shape] }
+
 /// The nearest values of the quantised dtype `to`.
 #[circle(QUANTIZE, QuantizeOptions)]
 #[elementwise]

@@ -6,25 +6,32 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::normal_form::normalize;
-use crate::operation::{Encoding, Operation, Role, depth};
+use crate::flex;
+use crate::operation::{Encoding, Opcode, Operation, Role, depth, field_name};
 use crate::options::{Options, is_quantization_hint};
 use crate::schema::{self, Field, Kind};
 
-pub struct Declarations(FxHashMap<i32, Vec<(Op, Encoding)>>);
+/// By opcode, and the code of a custom operator.
+pub struct Declarations(FxHashMap<(i32, Option<String>), Vec<(Op, Encoding)>>);
 
 /// An operator of a file, on its way to being a node.
 pub struct Found<'a> {
     pub graph: &'a Graph,
     pub options: Option<Options>,
+    custom_options: Vec<(String, Value)>,
     /// Tensors, `none`, and plain numbers and lists that stand for constants.
     pub inputs: Vec<Value>,
     pub results: &'a [TensorType],
 }
 
+fn key(opcode: &Opcode) -> (i32, Option<String>) {
+    (opcode.code, opcode.custom.clone().filter(|_| opcode.builtin_name() == "CUSTOM"))
+}
+
 impl Declarations {
     pub fn new(ops: &OpTable) -> Declarations {
-        let builtin = ops.iter().filter(|op| op.attributes.circle.is_some());
-        let encoded = builtin.filter_map(|op| Some((op.clone(), Encoding::of(op).ok()?)));
+        let stored = ops.iter().filter(|op| op.is_in_files());
+        let encoded = stored.filter_map(|op| Some((op.clone(), Encoding::of(op).ok()?)));
         // Rules are written for the standard declaration with the most plain operands, and not for a
         // target's twin of it.
         let preferred = encoded.sorted_by_key(|(op, encoding)| {
@@ -33,7 +40,7 @@ impl Declarations {
         });
         let mut by_code = FxHashMap::<_, Vec<_>>::default();
         for (op, encoding) in preferred {
-            by_code.entry(encoding.opcode.code).or_default().push((op, encoding));
+            by_code.entry(key(&encoding.opcode)).or_default().push((op, encoding));
         }
         Declarations(by_code)
     }
@@ -46,14 +53,16 @@ impl Declarations {
         inputs: &[Value],
         results: &[TensorType],
     ) -> Option<(Op, Vec<Value>)> {
-        let candidates = self.0.get(&operation.opcode.code)?;
+        let candidates = self.0.get(&key(&operation.opcode))?;
         let table = candidates[0].1.table;
         let options = operation.options.clone().or(table.map(Options::defaults));
         let name = options.as_ref().map(|options| options.table.name);
-        if name != table.map(|table| table.name) || operation.custom_options.is_some() {
+        if name != table.map(|table| table.name) {
             return None;
         }
-        let mut found = Found { graph, options, inputs: inputs.to_vec(), results };
+        let custom_options =
+            flex::entries(operation.custom_options.as_deref().unwrap_or_default())?;
+        let mut found = Found { graph, options, custom_options, inputs: inputs.to_vec(), results };
         normalize(operation.opcode.builtin_name(), &mut found)?;
         let mut calls = candidates.iter();
         calls.find_map(|(op, encoding)| Some((op.clone(), found.arguments(op, &encoding.roles)?)))
@@ -71,7 +80,14 @@ impl Found<'_> {
             Results::Tuple(count) => self.results.len() == count,
             Results::List => !self.results.is_empty(),
         };
-        if !results_fit || self.has_options_beyond(roles) {
+        let is_declared = |(key, _): &(String, Value)| {
+            let mut params = op.params.iter().zip(roles);
+            params.any(|(param, role)| *role == Role::CustomOption && field_name(param) == key)
+        };
+        if !results_fit
+            || self.has_options_beyond(roles)
+            || !self.custom_options.iter().all(is_declared)
+        {
             return None;
         }
         let mut slots =
@@ -96,7 +112,7 @@ impl Found<'_> {
                     self.field(&options.table.fields[index], &options.values[index], param)?
                 }
                 Role::Result => self.result(param)?,
-                Role::CustomOption => return None,
+                Role::CustomOption => self.custom_option(param)?,
             });
         }
         (rest.iter().all(Value::is_none) && op.conform(&mut args).is_ok()).then_some(())?;
@@ -140,6 +156,19 @@ impl Found<'_> {
             (_, Base::Graph) => Value::Graph(value.as_int()?.try_into().ok()?),
             _ => value.clone(),
         })
+    }
+
+    fn custom_option(&self, param: &Param) -> Option<Value> {
+        let Some((_, value)) = self.custom_options.iter().find(|(key, _)| key == field_name(param))
+        else {
+            return param.default.as_ref().map(Value::from);
+        };
+        Some(value.map_leaves(&mut |leaf| match (&param.ty.base, leaf) {
+            (Base::DType, Value::Str(name)) => {
+                Scalar::named(name).map_or(leaf.clone(), Value::from)
+            }
+            _ => leaf.clone(),
+        }))
     }
 
     /// What a `#[result]` parameter must be for the type rule to give the file's types.

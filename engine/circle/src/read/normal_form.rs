@@ -10,7 +10,7 @@ use crate::kernels::strided_range;
 
 /// `None` if the operator has no normal form.
 pub fn normalize(opcode: &str, found: &mut Found) -> Option<()> {
-    let first = found.ty(0)?.clone();
+    let Some(first) = found.ty(0).cloned() else { return (opcode == "CUSTOM").then_some(()) };
     match opcode {
         "SPLIT_V" => found.ints(1).is_none_or(|sizes| !sizes.contains(&-1)).then_some(()),
         // No axes would stand for all those of size 1.

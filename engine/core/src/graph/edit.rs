@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use super::{Graph, NodeId, RETURN, State, Tensor, Use};
 use crate::{TensorType, Value};
@@ -34,7 +35,7 @@ impl Graph {
         self.inputs.swap_remove(index);
         let checkpoint = self.checkpoint();
         let adapted = adapt(self, input);
-        self.replace(checkpoint, old.tensor.node, &[adapted], &mut Changes::default());
+        self.replace(checkpoint, old.tensor.node, &[adapted], &[], &mut Changes::default());
     }
 
     pub(crate) fn checkpoint(&self) -> Checkpoint {
@@ -71,16 +72,23 @@ impl Graph {
         found
     }
 
-    /// Ends a transaction: the users of `old` come to use `new`, and whatever is left unused dies.
+    /// Ends a transaction: the users of `old` come to use `new`, those of each of the `others` its
+    /// partner, and whatever is left unused dies.
     pub(crate) fn replace(
         &mut self,
         checkpoint: Checkpoint,
         old: NodeId,
         new: &[Tensor],
+        others: &[(Tensor, Tensor)],
         changes: &mut Changes,
     ) {
-        self.hand_down_shapes(old, new);
-        let added = self.pending_under(checkpoint, new);
+        for (index, new) in new.iter().enumerate() {
+            self.hand_down_shape(old.result(index), *new);
+        }
+        others.iter().for_each(|(old, new)| self.hand_down_shape(*old, *new));
+        let all_new: SmallVec<[Tensor; 4]> =
+            new.iter().copied().chain(others.iter().map(|(_, new)| *new)).collect();
+        let added = self.pending_under(checkpoint, &all_new);
         added.iter().for_each(|node| self.link(*node));
         for node in (checkpoint.0..self.nodes.len()).map(|index| NodeId(index as u32)) {
             if !self[node].is_live() {
@@ -89,6 +97,19 @@ impl Graph {
         }
         changes.added.extend(added);
 
+        self.redirect(old, |tensor| new[tensor.result as usize], changes);
+        for (old, new) in others {
+            self.redirect(old.node, |tensor| if tensor == *old { *new } else { tensor }, changes);
+        }
+        let replaced = others.iter().map(|(old, _)| old.node).chain([old]);
+        self.remove_unused(
+            all_new.iter().map(|tensor| tensor.node).chain(replaced).collect(),
+            changes,
+        );
+    }
+
+    fn redirect(&mut self, old: NodeId, new: impl Fn(Tensor) -> Tensor, changes: &mut Changes) {
+        self.nodes[old.index()].use_count = 0;
         for used in std::mem::take(&mut self.nodes[old.index()].uses) {
             if !self[used.user].is_live() {
                 continue;
@@ -99,24 +120,23 @@ impl Graph {
                 single => single,
             };
             let Value::Tensor(tensor) = slot else { unreachable!("a use names a tensor") };
-            *tensor = new[tensor.result as usize];
+            *tensor = new(*tensor);
             let producer = tensor.node;
             self.add_use(producer, used);
             changes.touched.push(used.user);
         }
-        self.nodes[old.index()].use_count = 0;
-        self.remove_unused(new.iter().map(|tensor| tensor.node).chain([old]).collect(), changes);
     }
 
     /// Keeps run-time sizes spelt as the exporter recorded them, so that they stay comparable.
-    fn hand_down_shapes(&mut self, old: NodeId, new: &[Tensor]) {
-        for (ty, tensor) in self[old].types.clone().iter().zip(new) {
-            let node = &mut self.nodes[tensor.node.index()];
-            let result = tensor.result as usize;
-            let is_respelt = |new: &TensorType| new.shape != ty.shape && new.can_stand_for(ty);
-            if node.state == State::Pending && node.types.get(result).is_some_and(is_respelt) {
-                Arc::make_mut(&mut node.types)[result].shape = ty.shape.clone();
-            }
+    fn hand_down_shape(&mut self, old: Tensor, new: Tensor) {
+        let Some((recorded, found)) = self.known_type(old).zip(self.known_type(new)) else {
+            return;
+        };
+        let is_respelt = found.shape != recorded.shape && found.can_stand_for(recorded);
+        if is_respelt && self[new.node].state == State::Pending {
+            let shape = recorded.shape.clone();
+            Arc::make_mut(&mut self.nodes[new.node.index()].types)[new.result as usize].shape =
+                shape;
         }
     }
 

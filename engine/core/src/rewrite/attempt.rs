@@ -1,228 +1,212 @@
 //! Trying rules on one node. An attempt that fails leaves the graph as it was.
 
-use circlet_dsl::program::Gate;
-use smallvec::SmallVec;
+use circlet_dsl::program::{Gate, Root, Variant};
 
-use super::explain::{Fault, Place};
-use super::rulebook::Body;
+use super::context::Step;
+use super::explain::Watch;
+use super::replacement::{self, Replacement, Tensors};
+use super::rule::Body;
 use super::{Context, Miss, Rule, Stage, Stop};
-use crate::{Node, NodeId, Tensor, Value};
+use crate::declaration::Results;
+use crate::{Node, NodeId, Value};
 
-pub(super) type Tensors = SmallVec<[Tensor; 2]>;
-
-pub(super) enum Outcome<'a> {
+pub enum Outcome<'a> {
     /// The replacement is in the graph, but still pending.
-    Replaced(&'a Rule, Tensors),
+    Replaced(&'a Rule, Replacement),
     /// The rule gave its own root back.
     Unchanged,
     Missed,
     Fault,
 }
 
-impl<'a> Context<'a> {
-    /// Readies the context for attempts on a node of the graph.
-    pub(super) fn focus(&mut self, node: NodeId) {
-        self.spent = 0;
-        self.origin = self.graph[node].origin().cloned();
-        self.from_root.clear();
-        self.from_root.push(node);
-    }
+/// Tries the rules of each stage in turn. When recording, keeps the miss that got furthest.
+pub fn first_match<'a>(cx: &mut Context<'a>, node: NodeId, stages: &[Stage]) -> Outcome<'a> {
+    first_match_that(cx, node, stages, &mut |_, _| true)
+}
 
-    /// Tries the rules of each stage in turn. When recording, keeps the miss that got furthest.
-    pub(super) fn first_match(&mut self, node: NodeId, stages: &[Stage]) -> Outcome<'a> {
-        self.first_match_that(node, stages, &mut |_, _| true)
-    }
-
-    /// As `first_match`, passing over replacements that `accepts` turns down.
-    pub(super) fn first_match_that(
-        &mut self,
-        node: NodeId,
-        stages: &[Stage],
-        accepts: &mut dyn FnMut(&mut Self, &[Tensor]) -> bool,
-    ) -> Outcome<'a> {
-        let (op, rules) = (self.graph[node].op().clone(), self.rules);
-        let candidates = || stages.iter().flat_map(|stage| rules.rooted_at(&op, *stage));
-        let mut furthest: Option<Miss> = None;
-        for rule in candidates().filter(|rule| !rule.is_parameterised()) {
-            let checkpoint = self.graph.checkpoint();
-            match self.watched_attempt(rule, node, None) {
-                Outcome::Replaced(_, results) if !accepts(self, &results) => {
-                    self.graph.roll_back(checkpoint)
-                }
-                Outcome::Missed | Outcome::Unchanged => {}
-                outcome => {
-                    if let Some(watch) = &mut self.watch {
-                        let later = candidates().skip_while(|other| !std::ptr::eq(*other, rule));
-                        watch.saw_firing(rule, later.skip(1), &self.graph[node]);
-                    }
-                    return outcome;
-                }
-            }
-            if self.recording {
-                furthest =
-                    [self.miss.take(), furthest].into_iter().flatten().max_by_key(Miss::merit);
-            }
+/// As `first_match`, passing over replacements that `accepts` turns down.
+pub fn first_match_that<'a>(
+    cx: &mut Context<'a>,
+    node: NodeId,
+    stages: &[Stage],
+    accepts: &mut dyn FnMut(&mut Context<'a>, &Replacement) -> bool,
+) -> Outcome<'a> {
+    let (op, rules) = (cx.graph[node].op().index(), cx.rules);
+    let candidates = || stages.iter().flat_map(|stage| rules.rooted_at_index(op, *stage));
+    let is_listened_to = cx.mode().recording || cx.notes.watch.is_some();
+    let mut furthest = None;
+    for rule in candidates().filter(|rule| !rule.is_parameterised()) {
+        if !is_listened_to && !rule.variants.iter().any(|way| passes_gate(cx, rule, way, node)) {
+            continue;
         }
-        self.miss = furthest;
-        Outcome::Missed
-    }
-
-    pub(super) fn saw_firing(&mut self, rule: &Rule, node: NodeId) {
-        if let Some(watch) = &mut self.watch {
-            watch.saw_firing(rule, std::iter::empty(), &self.graph[node]);
-        }
-    }
-
-    pub(super) fn watched_attempt(
-        &mut self,
-        rule: &'a Rule,
-        node: NodeId,
-        parameter: Option<&Value>,
-    ) -> Outcome<'a> {
-        if !self.watch.as_ref().is_some_and(|watch| watch.follows(rule)) {
-            return self.attempt(rule, node, parameter);
-        }
-        let recording = std::mem::replace(&mut self.recording, true);
-        let outcome = self.attempt(rule, node, parameter);
-        self.recording = recording;
-        if let (Outcome::Missed | Outcome::Unchanged, Some(watch), Some(miss)) =
-            (&outcome, &mut self.watch, &self.miss)
-        {
-            watch.saw_miss(miss, &self.graph[node]);
-        }
-        outcome
-    }
-
-    pub(super) fn attempt(
-        &mut self,
-        rule: &'a Rule,
-        node: NodeId,
-        parameter: Option<&Value>,
-    ) -> Outcome<'a> {
-        let mut furthest: Option<Miss> = None;
-        let mut outcome = Outcome::Missed;
-        for variant in 0..rule.decl.variants.len().max(1) {
-            // The rule's own steps are what can say why it missed.
-            if !self.recording && !self.passes_gate(rule, variant, node) {
-                continue;
-            }
-            let (checkpoint, from_root, spent) =
-                (self.graph.checkpoint(), self.from_root.len(), self.spent);
-            self.nesting.push(rule.name());
-            let results = self.run_rule(rule, variant, node, parameter);
-            self.nesting.pop();
-            outcome = match results {
-                Ok(results) => match self.vet(Some(rule), node, &results) {
-                    Ok(true) => Outcome::Replaced(rule, results),
-                    Ok(false) => Outcome::Unchanged,
-                    Err(Stop::Fault) => Outcome::Fault,
-                    Err(_) => Outcome::Missed,
-                },
-                Err(Stop::Fault) => Outcome::Fault,
-                Err(Stop::Miss | Stop::Undecided) => Outcome::Missed,
-            };
-            if let Outcome::Replaced(..) = outcome {
+        let checkpoint = cx.graph.checkpoint();
+        match watched_attempt(cx, rule, node, None) {
+            Outcome::Replaced(_, new) if !accepts(cx, &new) => cx.graph.roll_back(checkpoint),
+            Outcome::Missed | Outcome::Unchanged => {}
+            outcome => {
+                let later = candidates().skip_while(|other| !std::ptr::eq(**other, *rule));
+                let others = match &outcome {
+                    Outcome::Replaced(_, new) => &new.others[..],
+                    _ => &[],
+                };
+                tell(cx, |watch, graph| {
+                    let nodes = std::iter::once(node).chain(others.iter().map(|(old, _)| old.node));
+                    watch.saw_firing(rule, later.skip(1).copied(), nodes.map(|node| &graph[node]));
+                });
                 return outcome;
             }
-            self.graph.roll_back(checkpoint);
-            self.from_root.truncate(from_root);
-            if let Outcome::Fault = outcome {
-                self.fault.iter_mut().for_each(|fault| fault.blame(rule));
-            }
-            if self.recording {
-                let miss = self.miss.take().map(|miss| miss.of_rule(rule, spent));
-                furthest = [miss, furthest].into_iter().flatten().max_by_key(Miss::merit);
+        }
+        if cx.mode().recording {
+            furthest = further(cx.notes.miss.take(), furthest);
+        }
+    }
+    cx.notes.miss = furthest;
+    Outcome::Missed
+}
+
+fn further(newer: Option<Miss>, older: Option<Miss>) -> Option<Miss> {
+    [newer, older].into_iter().flatten().max_by_key(Miss::merit)
+}
+
+/// Tells the watch, if there is one and this is no rehearsal.
+pub fn tell(cx: &mut Context, news: impl FnOnce(&mut Watch, &crate::Graph)) {
+    let is_real = !cx.mode().rehearsing;
+    if let Some(watch) = cx.notes.watch.as_deref_mut().filter(|_| is_real) {
+        news(watch, cx.graph);
+    }
+}
+
+pub fn watched_attempt<'a>(
+    cx: &mut Context<'a>,
+    rule: &'a Rule,
+    node: NodeId,
+    parameter: Option<&Value>,
+) -> Outcome<'a> {
+    if !cx.notes.watch.as_ref().is_some_and(|watch| watch.follows(rule)) {
+        return attempt(cx, rule, node, parameter);
+    }
+    let outcome = cx.in_mode(|mode| mode.recording = true, |cx| attempt(cx, rule, node, parameter));
+    if let (Outcome::Missed | Outcome::Unchanged, Some(miss)) = (&outcome, cx.notes.miss.clone()) {
+        tell(cx, |watch, graph| watch.saw_miss(miss, &graph[node]));
+    }
+    outcome
+}
+
+pub fn attempt<'a>(
+    cx: &mut Context<'a>,
+    rule: &'a Rule,
+    node: NodeId,
+    parameter: Option<&Value>,
+) -> Outcome<'a> {
+    // What is lowered on the spot is not in the graph, so it has no neighbours to replace.
+    let searches = rule.has_several_roots();
+    if searches && cx.focus.root() != Some(node) {
+        return Outcome::Missed;
+    }
+    let mut furthest = None;
+    for variant in rule.variants.iter() {
+        // The rule's own steps are what can say why it missed.
+        if !cx.mode().recording && !passes_gate(cx, rule, variant, node) {
+            continue;
+        }
+        if searches {
+            cx.focus.search = Default::default();
+        }
+        loop {
+            let spent = cx.frame.spent;
+            let outcome = run_once(cx, rule, variant, node, parameter);
+            if cx.mode().recording && !matches!(outcome, Outcome::Replaced(..)) {
+                furthest =
+                    further(cx.notes.miss.take().map(|miss| miss.of_rule(rule, spent)), furthest);
             }
             if !matches!(outcome, Outcome::Missed) {
+                cx.notes.miss = furthest;
+                return outcome;
+            }
+            if !(searches && cx.focus.search.advance()) {
                 break;
             }
+            cx.frame.spent = spent;
         }
-        self.miss = furthest;
-        outcome
     }
+    cx.notes.miss = furthest;
+    Outcome::Missed
+}
 
-    fn passes_gate(&self, rule: &Rule, variant: usize, node: NodeId) -> bool {
-        let Body::Pat(module, _) = &rule.body else { return true };
-        let producer = |argument: usize| {
-            self.graph[node].args()[argument].as_tensor().map(|tensor| &self.graph[tensor.node])
-        };
-        match rule.decl.variants[variant].gate {
-            Gate::Open => true,
-            Gate::Producer { argument, op } => {
-                producer(argument).is_some_and(|node| *node.op() == module.ops[op])
-            }
-            Gate::Constant { argument } => producer(argument).and_then(Node::constant).is_some(),
+fn run_once<'a>(
+    cx: &mut Context<'a>,
+    rule: &'a Rule,
+    variant: &Variant,
+    node: NodeId,
+    parameter: Option<&Value>,
+) -> Outcome<'a> {
+    let (checkpoint, built) = (cx.graph.checkpoint(), cx.focus.from_root.len());
+    cx.focus.nesting.push(rule.name());
+    let replacement = run_body(cx, rule, variant, node, parameter);
+    cx.focus.nesting.pop();
+    let vetted =
+        replacement.and_then(|new| Ok((replacement::vet(cx, Some(rule), node, &new)?, new)));
+    let outcome = match vetted {
+        Ok((true, replacement)) => return Outcome::Replaced(rule, replacement),
+        Ok((false, _)) => Outcome::Unchanged,
+        Err(Stop::Miss | Stop::Undecided) => Outcome::Missed,
+        Err(Stop::Fault) => {
+            cx.notes.fault.iter_mut().for_each(|fault| fault.blame(rule));
+            Outcome::Fault
         }
-    }
+    };
+    cx.graph.roll_back(checkpoint);
+    cx.focus.from_root.truncate(built);
+    outcome
+}
 
-    fn run_rule(
-        &mut self,
-        rule: &'a Rule,
-        variant: usize,
-        node: NodeId,
-        parameter: Option<&Value>,
-    ) -> Result<Tensors, Stop> {
-        match &rule.body {
-            Body::Pat(module, _) => {
-                let args = [node.result(0).into(), parameter.cloned().into()];
-                let args = &args[..=usize::from(parameter.is_some())];
-                let results = self.run(module, rule.decl.variants[variant].function, args)?;
-                Ok(results.items().iter().filter_map(Value::as_tensor).collect())
-            }
-            Body::Rust(function) => {
-                let caller = self.module.take();
-                let results = function(self, node);
-                self.module = caller;
-                results.map(Into::into)
-            }
+#[inline]
+fn passes_gate(cx: &Context, rule: &Rule, variant: &Variant, node: NodeId) -> bool {
+    let producer = |argument: usize| {
+        cx.graph[node].args()[argument].as_tensor().map(|tensor| &cx.graph[tensor.node])
+    };
+    match (variant.gate, &rule.body) {
+        (Gate::Producer { argument, op }, Body::Pat(module, _)) => {
+            producer(argument).is_some_and(|node| *node.op() == module.ops[op])
         }
+        (Gate::Constant { argument }, _) => producer(argument).and_then(Node::constant).is_some(),
+        _ => true,
     }
+}
 
-    /// Checks a replacement against the node that it is for. False if it is that very node.
-    pub(super) fn vet(
-        &mut self,
-        rule: Option<&Rule>,
-        node: NodeId,
-        results: &[Tensor],
-    ) -> Result<bool, Stop> {
-        let place = || rule.and_then(Place::of_rule);
-        let retypes = rule.is_some_and(|rule| rule.attributes().retypes);
-        let is_root =
-            !results.is_empty() && results.iter().zip(0..).all(|(r, i)| *r == node.result(i));
-        let is_nested = self.from_root.first() != Some(&node);
-        if is_root
-            || (!is_nested && results.iter().any(|result| self.from_root.contains(&result.node)))
-        {
-            if self.recording {
-                let detail =
-                    if is_root { "is the node itself" } else { "is built from the node itself" };
-                self.miss =
-                    Some(Miss::new(place(), format!("its replacement {detail}"), self.spent));
-            }
-            return if is_root { Ok(false) } else { Err(Stop::Miss) };
+fn run_body<'a>(
+    cx: &mut Context<'a>,
+    rule: &'a Rule,
+    variant: &Variant,
+    node: NodeId,
+    parameter: Option<&Value>,
+) -> Step<Replacement> {
+    let module = match &rule.body {
+        Body::Pat(module, _) => module,
+        Body::Rust(_, function) => {
+            let caller = cx.frame.switch_to(None);
+            let results = function(cx, node);
+            cx.frame.leave(caller);
+            return results.map(|results| Tensors::from(results).into());
         }
-        let old = self.graph[node].types();
-        let new = results.iter().filter_map(|result| self.graph.known_type(*result));
-        // What only training reads of a result can depend on the device, and is free to differ.
-        let is_used = |index| {
-            old.len() == 1
-                || self
-                    .graph
-                    .users(node)
-                    .any(|user| self.graph[user].operands().any(|t| t == node.result(index)))
-        };
-        let mut pairs = old.iter().zip(new).enumerate();
-        let message =
-            match pairs.find(|(index, (old, new))| !new.can_stand_for(old) && is_used(*index)) {
-                Some(_) if self.misrecorded.contains(&node) || retypes => {
-                    self.misrecorded.extend(self.graph.users(node));
-                    return Ok(true);
-                }
-                Some((_, (old, new))) => format!("it gives {new} in place of {old}"),
-                None if old.is_empty() || old.len() == results.len() => return Ok(true),
-                None => format!("it gives {} results in place of {}", results.len(), old.len()),
-            };
-        self.fault = Some(Fault { rule: None, message, place: place() });
-        Err(Stop::Fault)
+    };
+    // A pattern that names no operator stands for one result, so it is tried on each.
+    let count = match (variant.root, cx.graph[node].op().results) {
+        (Root::Op(_), _) | (_, Results::One) => 1,
+        (_, Results::Tuple(count)) => count,
+        (_, Results::List) => cx.graph[node].types().len(),
+    };
+    if count == 0 || (count > 1 && rule.has_several_roots()) {
+        return Err(Stop::Miss);
     }
+    let mut results = Tensors::new();
+    for index in 0..count {
+        let args = [node.result(index).into(), parameter.cloned().into()];
+        let given = cx.run(module, variant.function, &args[..=usize::from(parameter.is_some())])?;
+        if rule.has_several_roots() {
+            return Replacement::of_roots(&given).map_err(|why| cx.fault_at(0, why));
+        }
+        results.extend(given.items().iter().filter_map(Value::as_tensor));
+    }
+    Ok(results.into())
 }

@@ -5,6 +5,7 @@ use circlet_dsl::builtin::Builtin;
 use crate::{Graph, Size, Value};
 
 mod lists;
+pub mod nodes;
 mod numbers;
 mod sizes;
 mod tensors;
@@ -37,6 +38,7 @@ pub fn apply(builtin: Builtin, args: &[&Value], graph: &Graph) -> Computed {
         Known => Value::Bool(is_known(args[0])),
         IsTensor => Value::Bool(args[0].as_tensor().is_some()),
         SizesVary => Value::Bool(graph.sizes_vary()),
+        Operands | Axes | SameSettings => nodes::apply(builtin, args, graph)?,
         Parts => sizes::parts(args[0])?,
         Len | Range | Reversed | Sorted | Zip | IndexOf | Contains | Characters | List | Item
         | Slice | Widen => lists::apply(builtin, args)?,

@@ -1,6 +1,7 @@
 //! Building and replacing nodes from Rust.
 
-use super::{Context, RewriteError, Rewriter, RuleSet, Stop};
+use super::replacement::{self, Replacement, Tensors};
+use super::{Context, RewriteError, Rewriter, RuleSet, Stop, build};
 use crate::{Constant, Graph, NodeId, Tensor, Value};
 
 impl Context<'_> {
@@ -33,7 +34,7 @@ impl Context<'_> {
         let args = op
             .bind(given)
             .map_err(|why| self.fault_at(0, format!("it builds an invalid {name}: {why}")))?;
-        Ok(self.build_node(op, args, 0)?.items().iter().filter_map(Value::as_tensor).collect())
+        Ok(build::node(self, op, args, 0)?.items().iter().filter_map(Value::as_tensor).collect())
     }
 
     pub fn constant(&mut self, constant: Constant) -> Tensor {
@@ -54,11 +55,8 @@ impl<'a> RuleSet<'a> {
         build: impl FnOnce(&mut Context) -> Result<T, Stop>,
     ) -> Result<T, String> {
         let mut cx = Context::new(graph, self);
-        (cx.recording, cx.lowers_on_the_spot) = (true, false);
-        build(&mut cx).map_err(|stop| match (stop, cx.fault, cx.miss) {
-            (Stop::Fault, Some(fault), _) => fault.message,
-            (_, _, miss) => miss.map(|miss| miss.brief()).unwrap_or_default(),
-        })
+        let built = cx.in_mode(|mode| (mode.recording, mode.keeps_aten) = (true, true), build);
+        built.map_err(|_| cx.notes.take_reason())
     }
 }
 
@@ -73,17 +71,28 @@ impl Rewriter<'_> {
             return Ok(false);
         }
         let checkpoint = self.cx.graph.checkpoint();
-        self.cx.focus(node);
-        match build(&mut self.cx).and_then(|new| Ok((self.cx.vet(None, node, &new)?, new))) {
-            Ok((true, results)) => {
-                self.commit(checkpoint, node, &results, "(pass)");
+        self.cx.turn_to(node);
+        let built = build(&mut self.cx).map(|new| Replacement::from(Tensors::from(new)));
+        match built.and_then(|new| Ok((replacement::vet(&mut self.cx, None, node, &new)?, new))) {
+            Ok((true, replacement)) => {
+                self.commit(checkpoint, node, &replacement, "(pass)");
                 Ok(true)
             }
             ended => {
                 self.cx.graph.roll_back(checkpoint);
-                if ended == Err(Stop::Fault) { Err(self.fault_on(node)) } else { Ok(false) }
+                if matches!(ended, Err(Stop::Fault)) { Err(self.fault_on(node)) } else { Ok(false) }
             }
         }
+    }
+
+    /// Replaces a custom operator by its definition. The inner error is why that cannot be built.
+    pub fn expand(&mut self, node: NodeId) -> Result<Result<(), String>, RewriteError> {
+        let (op, args) = (self.graph()[node].op().clone(), self.graph()[node].args().to_vec());
+        let expanded = self.replace(node, |cx| {
+            cx.in_mode(|mode| mode.recording = true, |cx| build::expand(cx, &op, &args, 0))
+                .map(Tensors::into_vec)
+        })?;
+        Ok(if expanded { Ok(()) } else { Err(self.cx.notes.take_reason()) })
     }
 
     /// How many nodes it has replaced, merged or folded so far.

@@ -1,32 +1,24 @@
-//! The state of a running rule: its values, its budget, and why it stopped.
+//! What a running rule works with. Each part has a job, and a file, of its own.
 
 use std::sync::Arc;
 
 use circlet_dsl::Span;
-use rustc_hash::FxHashSet;
 
+use self::focus::Focus;
+use self::frame::Frame;
+pub use self::frame::Handle;
+use self::memo::Memos;
+use self::notes::Notes;
 use super::example::Inputs;
-use super::explain::{Fault, Miss, Place, Watch};
-use super::memo::{ShapeMemo, TypeMemo};
+use super::explain::{Fault, Miss, Place};
 use super::rulebook::{Code, Module};
-use super::{Firings, RuleSet, interpreter};
-use crate::{Graph, NodeId, Origin, Value};
+use super::{Moves, RuleSet, interpreter};
+use crate::{Graph, Value};
 
-/// The steps, list items and nodes that one attempt may spend. A rule that needs more is a runaway.
-const BUDGET: usize = 40_000_000;
-const MOST_VALUES: usize = 4_000_000;
-
-/// Names a value for as long as the rule that made it runs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Handle(#[doc(hidden)] pub u32);
-
-impl Handle {
-    pub(super) const LITERAL: u32 = circlet_dsl::program::Ref::LITERAL_BIT;
-
-    pub(super) fn literal(index: u32) -> Handle {
-        Handle(index | Handle::LITERAL)
-    }
-}
+mod focus;
+mod frame;
+pub(super) mod memo;
+mod notes;
 
 /// Why a rule went no further. The context holds the details.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,85 +33,71 @@ pub enum Stop {
 
 pub(super) type Step<T = ()> = Result<T, Stop>;
 
+/// How steps behave. It changes only for the length of a call of [`Context::in_mode`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mode<'a> {
+    /// Whether an operator that is not primitive stays as it is built, and is not lowered on the spot.
+    pub keeps_aten: bool,
+    /// Whether what is undecided passes, as in a type rule.
+    pub trusts_sizes: bool,
+    /// Whether a miss is described.
+    pub recording: bool,
+    /// Whether what fires is thrown away afterwards, and so neither counted nor shown to a watch.
+    pub rehearsing: bool,
+    /// With these, a transpose that would undo its operand's is never built.
+    pub cancels: Option<Moves<'a>>,
+}
+
 pub struct Context<'a> {
     pub(super) graph: &'a mut Graph,
     pub(super) rules: &'a RuleSet<'a>,
-    /// The module of the function that is running.
-    pub(super) module: Option<&'a Arc<Module>>,
-    pub(super) values: Vec<Value>,
-    pub(super) spent: usize,
-    /// Whether an operator that is not primitive is lowered as it is built.
-    pub(super) lowers_on_the_spot: bool,
-    pub(super) in_type_rule: bool,
-    /// The rules that are lowering on the spot, outermost first.
-    pub(super) nesting: Vec<&'a str>,
-    pub(super) origin: Option<Arc<Origin>>,
-    /// The node being replaced, and those built from it, which therefore cannot replace it.
-    pub(super) from_root: Vec<NodeId>,
-    /// Nodes whose recorded types follow from ones that a `#[retypes]` rule found to be wrong.
-    pub(super) misrecorded: FxHashSet<NodeId>,
+    pub(super) frame: Frame<'a>,
+    pub(super) focus: Focus<'a>,
+    pub(super) memos: Memos,
+    pub(super) notes: Notes<'a>,
     pub(super) test_inputs: Option<Inputs>,
-    pub(super) firings: Firings,
-
-    pub(super) types: TypeMemo,
-    pub(super) shapes: ShapeMemo,
-    /// Whether a step has asked more of a tensor than its type, since this was last cleared.
-    pub(super) looked_at_graph: bool,
-
-    pub(super) recording: bool,
-    pub(super) comparison: Option<(Span, String)>,
-    pub(super) miss: Option<Miss>,
-    pub(super) fault: Option<Fault>,
-    pub(super) watch: Option<&'a mut Watch>,
+    mode: Mode<'a>,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(graph: &'a mut Graph, rules: &'a RuleSet<'a>) -> Context<'a> {
-        Context {
-            graph,
-            rules,
-            module: None,
-            values: Vec::new(),
-            spent: 0,
-            lowers_on_the_spot: true,
-            in_type_rule: false,
-            nesting: Vec::new(),
-            origin: None,
-            from_root: Vec::new(),
-            misrecorded: FxHashSet::default(),
-            test_inputs: None,
-            firings: Firings::default(),
-            types: TypeMemo::default(),
-            shapes: ShapeMemo::default(),
-            looked_at_graph: false,
-            recording: false,
-            comparison: None,
-            miss: None,
-            fault: None,
-            watch: None,
-        }
+        let (frame, focus, memos, notes, test_inputs, mode) = Default::default();
+        Context { graph, rules, frame, focus, memos, notes, test_inputs, mode }
     }
 
     pub fn graph(&self) -> &Graph {
         self.graph
     }
 
-    pub(super) fn module(&self) -> &'a Module {
-        self.module.expect("steps run within a function")
+    pub(super) fn mode(&self) -> &Mode<'a> {
+        &self.mode
     }
 
-    #[inline]
-    pub(super) fn get(&self, handle: Handle) -> &Value {
-        match handle.0.checked_sub(Handle::LITERAL) {
-            Some(index) => &self.module().literals[index as usize],
-            None => &self.values[handle.0 as usize],
-        }
+    pub(super) fn in_mode<T>(
+        &mut self,
+        change: impl FnOnce(&mut Mode<'a>),
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.mode;
+        change(&mut self.mode);
+        let result = work(self);
+        self.mode = outer;
+        result
     }
 
-    #[inline]
-    pub(super) fn hold(&mut self, value: Value) -> Handle {
-        self.values.push(value);
-        Handle(self.values.len() as u32 - 1)
+    /// Does `work`, and then forgets every node that it built.
+    pub(super) fn rehearse<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (checkpoint, built) = (self.graph.checkpoint(), self.focus.from_root.len());
+        let result = self.in_mode(|mode| mode.rehearsing = true, work);
+        self.graph.roll_back(checkpoint);
+        self.focus.from_root.truncate(built);
+        result
+    }
+
+    /// Readies the context for attempts on a node of the graph.
+    pub(super) fn turn_to(&mut self, node: crate::NodeId) {
+        self.frame.spent = 0;
+        self.focus.turn_to(node, self.graph);
     }
 
     /// Runs a function of a module, and drops everything that it held.
@@ -129,51 +107,38 @@ impl<'a> Context<'a> {
         function: usize,
         args: &[Value],
     ) -> Step<Value> {
-        let (caller, mark) = (self.module.replace(module), self.values.len());
-        self.values.extend_from_slice(args);
-        let mut handles = smallvec::SmallVec::<[Handle; 16]>::new();
-        (mark..self.values.len()).for_each(|index| handles.push(Handle(index as u32)));
-        let args = &handles[..];
+        let (caller, args) = self.frame.enter(module, args);
         let result = match &module.code {
-            Code::Compiled(entries) => entries[function].expect("rules have entries")(self, args),
+            Code::Compiled(entries) => entries[function].expect("rules have entries")(self, &args),
             Code::Interpreted { functions, .. } => {
-                interpreter::call(self, functions, function, args)
+                interpreter::call(self, functions, function, &args)
             }
         };
-        let result = result.map(|handle| self.get(handle).clone());
-        self.values.truncate(mark);
-        self.module = caller;
+        let result = result.map(|handle| self.frame.get(handle).clone());
+        self.frame.leave(caller);
         result
     }
 
     #[inline]
     pub(super) fn spend(&mut self, amount: usize, site: u64) -> Step {
-        self.spent = self.spent.saturating_add(amount);
-        if self.has_run_away() || self.values.len() > MOST_VALUES {
-            return Err(self.run_away(site));
-        }
-        Ok(())
-    }
-
-    pub(super) fn has_run_away(&self) -> bool {
-        self.spent > BUDGET
+        if self.frame.spend(amount) { Ok(()) } else { Err(self.run_away(site)) }
     }
 
     #[cold]
     pub(super) fn run_away(&mut self, site: u64) -> Stop {
-        self.spent = self.spent.max(BUDGET + 1);
+        self.frame.exhaust();
         let advice = "it expands without bound, or this node is too long to unroll; \
                       have the rule build less, or the model take its input in pieces";
         self.fault_at(site, advice.into())
     }
 
-    pub(super) fn place(&self, site: u64) -> Option<Place> {
-        self.module.map(|module| Place { module: module.clone(), span: Span(site) })
+    fn place(&self, site: u64) -> Option<Place> {
+        self.frame.module.map(|module| Place { module: module.clone(), span: Span(site) })
     }
 
     #[cold]
     pub(super) fn fault_at(&mut self, site: u64, message: String) -> Stop {
-        self.fault = Some(Fault { rule: None, message, place: self.place(site) });
+        self.notes.fault = Some(Fault { rule: None, message, place: self.place(site) });
         Stop::Fault
     }
 
@@ -183,8 +148,8 @@ impl<'a> Context<'a> {
         site: u64,
         detail: impl FnOnce(&Self) -> String,
     ) -> Stop {
-        if self.recording {
-            self.miss = Some(Miss::new(self.place(site), detail(self), self.spent));
+        if self.mode.recording {
+            self.notes.miss = Some(Miss::new(self.place(site), detail(self), self.frame.spent));
         }
         stop
     }

@@ -3,17 +3,22 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attempt::Outcome;
+use super::attempt::{self, Outcome};
 use super::fuel::Fuel;
+use super::replacement::{Replacement, Tensors};
 use super::worklist::{Visit, Worklist};
-use super::{Context, Fault, Miss, Rule, RuleSet, Stage, Watch};
+use super::{Context, Fault, Miss, Rule, RuleSet, Stage, Watch, fold};
 use crate::graph::{Changes, Checkpoint};
-use crate::{Graph, NodeId, Op, Tensor, Value};
+use crate::{Graph, NodeId, Op, Value};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RewriteError {
     #[error("while rewriting {node}: {fault}")]
-    Fault { node: String, fault: Fault },
+    Fault {
+        node: String,
+        #[source]
+        fault: Fault,
+    },
     #[error(
         "the `{stage}` stage never ends, because these rules keep undoing or feeding each other: `{}`",
         rules.join("`, `")
@@ -29,7 +34,7 @@ impl Firings {
     pub(super) fn count(&mut self, rule: &Rule) {
         match self.0.get_mut(rule.name()) {
             Some(count) => *count += 1,
-            None => drop(self.0.insert(rule.decl.name.clone(), 1)),
+            None => drop(self.0.insert(rule.name.clone(), 1)),
         }
     }
 
@@ -63,7 +68,7 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn watched_by(mut self, watch: Option<&'a mut Watch>) -> Self {
-        self.cx.watch = watch;
+        self.cx.notes.watch = watch;
         self
     }
 
@@ -78,7 +83,7 @@ impl<'a> Rewriter<'a> {
 
     /// The firings since this was last called.
     pub fn take_firings(&mut self) -> Firings {
-        std::mem::take(&mut self.cx.firings)
+        std::mem::take(&mut self.cx.notes.firings)
     }
 
     /// Applies the rules of `stages`, the first stage's first, until none fires.
@@ -120,7 +125,6 @@ impl<'a> Rewriter<'a> {
         stages: &[Stage],
         guarded: Option<Stage>,
     ) -> Result<(), RewriteError> {
-        self.cx.lowers_on_the_spot = stages != [Stage::Aten];
         // A node with a new operand is one level up, and a pattern also sees its deepest operands.
         let deepest = stages.iter().map(|stage| self.cx.rules.depth_of(*stage)).max().unwrap_or(0);
         let levels = deepest.clamp(1, 16) as u8 - 1;
@@ -128,7 +132,13 @@ impl<'a> Rewriter<'a> {
         worklist.push_changes(&std::mem::take(&mut self.changes), levels);
 
         let mut fuel = Fuel::for_nodes(self.graph().id_limit());
-        while let Some((node, visit)) = worklist.pop() {
+        let mut searched_at = self.commits;
+        while let Some((node, visit)) = worklist.pop().or_else(|| {
+            // A later root can appear where no walk from it leads to the first.
+            let is_due = std::mem::replace(&mut searched_at, self.commits) != self.commits;
+            is_due.then(|| self.queue_first_roots(&mut worklist, stages))?;
+            worklist.pop()
+        }) {
             if !self.graph()[node].is_live() || !self.graph()[node].is_operation() {
                 continue;
             }
@@ -150,6 +160,18 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
+    /// Queues the nodes at which a rule with several roots starts.
+    fn queue_first_roots(&self, worklist: &mut Worklist, stages: &[Stage]) {
+        let rules = self.cx.rules.iter().filter(|rule| stages.contains(&rule.stage()));
+        let roots: FxHashSet<&Op> =
+            rules.filter(|rule| rule.has_several_roots()).map(Rule::root).collect();
+        if !roots.is_empty() {
+            let nodes =
+                self.graph().live_nodes().filter(|node| roots.contains(self.graph()[*node].op()));
+            nodes.for_each(|node| worklist.push(node, Visit::Again { levels_above: 0 }));
+        }
+    }
+
     /// Merges, folds or rewrites one node. `Some` if it did, with the rule if it was one.
     fn visit(
         &mut self,
@@ -158,28 +180,33 @@ impl<'a> Rewriter<'a> {
         settled: Option<Stage>,
     ) -> Result<Option<Option<&'a Rule>>, RewriteError> {
         let checkpoint = self.cx.graph.checkpoint();
-        self.cx.focus(node);
+        self.cx.turn_to(node);
         if let Some(twin) = self.cx.graph.refile(node) {
-            let results =
-                (0..self.graph()[node].types().len()).map(|i| twin.result(i)).collect_vec();
-            self.commit(checkpoint, node, &results, "(merge)");
+            let results: Tensors =
+                (0..self.graph()[node].types().len()).map(|i| twin.result(i)).collect();
+            self.commit(checkpoint, node, &results.into(), "(merge)");
             return Ok(Some(None));
         }
-        if let Some(constants) = self.cx.fold_node(node) {
-            self.commit(checkpoint, node, &constants, "(fold)");
+        if let Some(constants) = fold::node(&mut self.cx, node) {
+            self.commit(checkpoint, node, &constants.into(), "(fold)");
             return Ok(Some(None));
         }
-        let outcome = self.cx.first_match_that(node, stages, &mut |cx, results| {
-            settled.is_none_or(|stage| !would_unsettle(cx, checkpoint, node, results, stage))
-        });
+        let outcome = self.cx.in_mode(
+            |mode| mode.keeps_aten = keeps_aten(stages[0]),
+            |cx| {
+                attempt::first_match_that(cx, node, stages, &mut |cx, new| {
+                    settled.is_none_or(|stage| !would_unsettle(cx, checkpoint, node, new, stage))
+                })
+            },
+        );
         match outcome {
             Outcome::Replaced(rule, results) => {
-                self.cx.firings.count(rule);
+                self.cx.notes.firings.count(rule);
                 self.commit(checkpoint, node, &results, rule.name());
                 Ok(Some(Some(rule)))
             }
-            Outcome::Fault if stages == [Stage::Lower] && !self.cx.has_run_away() => {
-                self.lowering_faults.extend(self.cx.fault.take().map(|fault| (node, fault)));
+            Outcome::Fault if stages == [Stage::Lower] && !self.cx.frame.is_exhausted() => {
+                self.lowering_faults.extend(self.cx.notes.fault.take().map(|fault| (node, fault)));
                 Ok(None)
             }
             Outcome::Fault => Err(self.fault_on(node)),
@@ -188,7 +215,7 @@ impl<'a> Rewriter<'a> {
     }
 
     pub(super) fn fault_on(&mut self, node: NodeId) -> RewriteError {
-        let fault = self.cx.fault.take().expect("a fault is recorded where it happens");
+        let fault = self.cx.notes.fault.take().expect("a fault is recorded where it happens");
         RewriteError::Fault { node: self.graph()[node].to_string(), fault }
     }
 
@@ -196,10 +223,10 @@ impl<'a> Rewriter<'a> {
         &mut self,
         checkpoint: Checkpoint,
         node: NodeId,
-        results: &[Tensor],
+        new: &Replacement,
         cause: &str,
     ) {
-        self.cx.graph.replace(checkpoint, node, results, &mut self.changes);
+        self.cx.graph.replace(checkpoint, node, &new.results, &new.others, &mut self.changes);
         self.commits += 1;
         if let Some(observer) = &mut self.observer {
             observer(cause, self.cx.graph);
@@ -216,11 +243,11 @@ impl<'a> Rewriter<'a> {
             let types = [self.graph().ty(port.tensor).clone()].into();
             let node =
                 self.cx.graph.add_scratch(marker, vec![port.tensor.into(), index.into()], types);
-            self.cx.focus(node);
-            match self.cx.first_match(node, &[stage]) {
-                Outcome::Replaced(rule, results) => {
-                    self.cx.firings.count(rule);
-                    (port.tensor, changed) = (results[0], true);
+            self.cx.turn_to(node);
+            match attempt::first_match(&mut self.cx, node, &[stage]) {
+                Outcome::Replaced(rule, new) => {
+                    self.cx.notes.firings.count(rule);
+                    (port.tensor, changed) = (new.results[0], true);
                 }
                 Outcome::Fault => return Err(self.fault_on(node)),
                 Outcome::Missed | Outcome::Unchanged => self.cx.graph.roll_back(checkpoint),
@@ -242,13 +269,10 @@ impl<'a> Rewriter<'a> {
         if let Some(fault) = self.lowering_faults.get(&node) {
             return fault.brief();
         }
-        let (checkpoint, watch) = (self.cx.graph.checkpoint(), self.cx.watch.take());
-        self.cx.focus(node);
-        (self.cx.recording, self.cx.lowers_on_the_spot) = (true, true);
-        self.cx.first_match(node, &[Stage::Lower]);
-        (self.cx.recording, self.cx.watch) = (false, watch);
-        self.cx.graph.roll_back(checkpoint);
-        self.cx.miss.take().unwrap_or_else(Miss::no_rule).brief()
+        self.cx.turn_to(node);
+        let lower = |cx: &mut Context<'a>| attempt::first_match(cx, node, &[Stage::Lower]);
+        self.cx.rehearse(|cx| cx.in_mode(|mode| mode.recording = true, lower));
+        self.cx.notes.miss.take().unwrap_or_else(Miss::no_rule).brief()
     }
 
     /// The nodes on which a `#[warn]` rule of `stage` matches and changes nothing, with the rule.
@@ -263,7 +287,6 @@ impl<'a> Rewriter<'a> {
         stage: Stage,
         wanted: fn(&Rule) -> bool,
     ) -> Vec<(NodeId, &'a Rule)> {
-        self.cx.lowers_on_the_spot = stage != Stage::Aten;
         let mut matches =
             self.rehearse(stage, wanted, |outcome| !matches!(outcome, Outcome::Missed));
         matches.dedup_by_key(|(node, _)| *node);
@@ -288,16 +311,21 @@ impl<'a> Rewriter<'a> {
             self.graph().live_nodes().filter(|node| roots.contains(self.graph()[*node].op()));
         for node in suspects.collect_vec() {
             for rule in rules.rooted_at(self.graph()[node].op(), stage).filter(wanted) {
-                let checkpoint = self.cx.graph.checkpoint();
-                self.cx.focus(node);
-                if counts(&self.cx.attempt(rule, node, None)) {
-                    found.push((node, rule));
-                }
-                self.cx.graph.roll_back(checkpoint);
+                self.cx.turn_to(node);
+                let attempt = |cx: &mut Context<'a>| attempt::attempt(cx, rule, node, None);
+                let outcome = self
+                    .cx
+                    .rehearse(|cx| cx.in_mode(|mode| mode.keeps_aten = keeps_aten(stage), attempt));
+                found.extend(counts(&outcome).then_some((node, rule)));
             }
         }
         found
     }
+}
+
+/// Whether the ATen operators that a rule of this stage builds stay in the graph.
+pub(super) fn keeps_aten(stage: Stage) -> bool {
+    stage < Stage::Lower
 }
 
 /// Whether a rule of `stage` would match a new node, or a user of `old`, once `new` has replaced it.
@@ -305,27 +333,28 @@ fn would_unsettle(
     cx: &mut Context,
     start: Checkpoint,
     old: NodeId,
-    new: &[Tensor],
+    new: &Replacement,
     stage: Stage,
 ) -> bool {
-    let mut suspects = cx.graph.pending_under(start, new);
-    let checkpoint = cx.graph.checkpoint();
-    for user in cx.graph.users(old).unique().collect_vec() {
-        let node = &cx.graph[user];
-        if cx.rules.rooted_at(node.op(), stage).next().is_some() {
-            let mut replaced = |leaf: &Value| match leaf.as_tensor() {
-                Some(tensor) if tensor.node == old => new[tensor.result as usize].into(),
-                _ => leaf.clone(),
-            };
-            let args = node.args().iter().map(|arg| arg.map_leaves(&mut replaced)).collect_vec();
-            let (op, types) = (node.op().clone(), node.types().to_vec());
-            suspects.push(cx.graph.add_node(&op, args, types, None));
+    let mut suspects = cx.graph.pending_under(start, &new.tensors());
+    cx.rehearse(|cx| {
+        for user in cx.graph.users(old).unique().collect_vec() {
+            let node = &cx.graph[user];
+            if cx.rules.rooted_at(node.op(), stage).next().is_some() {
+                let mut replaced = |leaf: &Value| match leaf.as_tensor() {
+                    Some(tensor) if tensor.node == old => {
+                        new.results[tensor.result as usize].into()
+                    }
+                    _ => leaf.clone(),
+                };
+                let args =
+                    node.args().iter().map(|arg| arg.map_leaves(&mut replaced)).collect_vec();
+                let (op, types) = (node.op().clone(), node.types().to_vec());
+                suspects.push(cx.graph.add_node(&op, args, types, None));
+            }
         }
-    }
-    let (firings, watch) = (std::mem::take(&mut cx.firings), cx.watch.take());
-    let unsettles =
-        suspects.into_iter().any(|node| !matches!(cx.first_match(node, &[stage]), Outcome::Missed));
-    (cx.firings, cx.watch) = (firings, watch);
-    cx.graph.roll_back(checkpoint);
-    unsettles
+        suspects
+            .into_iter()
+            .any(|node| !matches!(attempt::first_match(cx, node, &[stage]), Outcome::Missed))
+    })
 }

@@ -3,14 +3,20 @@
 use std::sync::Arc;
 
 use circlet_dsl::builtin::Builtin;
+use circlet_dsl::program::Test;
 use itertools::Itertools;
 
-use super::attempt::Outcome;
-use super::builtins::{self, Trouble};
+use super::attempt::{self, Outcome};
+use super::builtins::Trouble;
+use super::context::Mode;
 use super::explain::Place;
-use super::rulebook::{Body, Code};
-use super::{Context, Fault, Miss, RewriteError, Rewriter, Rule, RuleSet, Stage, Stop, sample};
-use crate::{Constant, Graph, NodeId, Port, Size, Symbol, TensorType, Value};
+use super::rule::Body;
+use super::rulebook::{Code, Module};
+use super::{
+    Context, Fault, Miss, RewriteError, Rewriter, Rule, RuleSet, Stage, Stop, driver, sample,
+};
+use crate::declaration::Base;
+use crate::{Constant, Graph, NodeId, Op, Origin, Port, Size, Symbol, TensorType, Value};
 
 /// Examples are small, and this keeps a slip of the finger from filling the memory.
 const MOST_ELEMENTS: usize = 1 << 24;
@@ -26,6 +32,8 @@ pub(super) struct Inputs {
 pub struct Example {
     /// An `example`, as opposed to a `reject`.
     pub must_fire: bool,
+    /// Whether it is written for another operator.
+    pub is_borrowed: bool,
     /// As it is written, on one line.
     pub text: String,
     /// `FILE:LINE`
@@ -45,33 +53,102 @@ pub enum Fired {
 
 impl Example {
     /// Builds the tests of an interpreted rule; compiled ones carry none.
+    ///
+    /// Where the rule as it is written has several members, each test goes to the one at its root.
+    /// A member that is there by a trait, and has none, borrows one with its own operator put in.
     pub fn all_of<'a>(rule: &'a Rule, rules: &'a RuleSet<'a>) -> Vec<Result<Example, Fault>> {
         let Body::Pat(module, index) = &rule.body else { return vec![] };
         let Code::Interpreted { tests, .. } = &module.code else { return vec![] };
-        let build = |test: &circlet_dsl::program::Test| {
-            let mut graph = Graph::default();
-            let mut cx = Context::new(&mut graph, rules);
-            (cx.test_inputs, cx.recording) = (Some(Inputs::default()), true);
-            cx.lowers_on_the_spot = rule.stage() > Stage::Lower;
-            let outputs = cx.run(module, test.function, &[]).map_err(|stop| {
+        let all = tests[*index].iter().map(|test| Example::build(test, module, rule, rules));
+        let (mut own, others): (Vec<_>, Vec<_>) = all.partition(|example| {
+            match example
+                .as_ref()
+                .ok()
+                .and_then(Example::root_op)
+                .filter(|op| rule.has_member_at(op))
+            {
+                Some(op) => op == rule.root(),
+                None => rule.is_first,
+            }
+        });
+        let has_example = own.iter().flatten().any(|example| example.must_fire);
+        if !has_example && rule.is_by_trait() && rule.stage() > Stage::Lower {
+            let examples = others.iter().flatten().filter(|example| example.must_fire);
+            let mut borrowed = examples.filter_map(|example| example.with_root(rule.root(), rules));
+            own.extend(borrowed.find(|example| example.fires(rule, rules)).map(Ok));
+        }
+        own
+    }
+
+    fn build<'a>(
+        test: &Test,
+        module: &'a Arc<Module>,
+        rule: &Rule,
+        rules: &'a RuleSet<'a>,
+    ) -> Result<Example, Fault> {
+        let mut graph = Graph::default();
+        let mut cx = Context::new(&mut graph, rules);
+        cx.test_inputs = Some(Inputs::default());
+        let change = |mode: &mut Mode| {
+            (mode.recording, mode.keeps_aten) = (true, rule.stage() <= Stage::Lower)
+        };
+        let outputs =
+            cx.in_mode(change, |cx| cx.run(module, test.function, &[])).map_err(|stop| {
                 let place = Some(Place { module: module.clone(), span: test.span });
-                let message = cx.miss.take().map(|miss| miss.brief()).unwrap_or_default();
-                let fault = cx.fault.take().filter(|_| stop == Stop::Fault);
+                let message = cx.notes.miss.take().map(|miss| miss.brief()).unwrap_or_default();
+                let fault = cx.notes.fault.take().filter(|_| stop == Stop::Fault);
                 fault.unwrap_or(Fault { rule: None, message, place })
             })?;
-            let ranges = cx.test_inputs.take().unwrap_or_default().ranges;
-            let tensors = outputs.leaves().into_iter().filter_map(Value::as_tensor).enumerate();
-            let name = |index| if index == 0 { "out".into() } else { format!("out{index}") };
-            graph.set_outputs(
-                tensors.map(|(index, tensor)| Port { name: name(index), tensor }).collect(),
-            );
+        let ranges = cx.test_inputs.take().unwrap_or_default().ranges;
+        let tensors = outputs.leaves().into_iter().filter_map(Value::as_tensor).enumerate();
+        let name = |index| if index == 0 { "out".into() } else { format!("out{index}") };
+        graph.set_outputs(
+            tensors.map(|(index, tensor)| Port { name: name(index), tensor }).collect(),
+        );
 
-            let file = &module.tables.files[test.span.file()];
-            let text = file.text()[test.span.range()].split_whitespace().join(" ");
-            let location = format!("{}:{}", file.path, file.line_of(test.span));
-            Ok(Example { must_fire: test.must_fire, text, location, graph, ranges })
-        };
-        tests[*index].iter().map(build).collect()
+        let file = &module.tables.files[test.span.file()];
+        let text = file.text()[test.span.range()].split_whitespace().join(" ");
+        let location = format!("{}:{}", file.path, file.line_of(test.span));
+        Ok(Example { must_fire: test.must_fire, is_borrowed: false, text, location, graph, ranges })
+    }
+
+    /// This example with `op` at its root, if that takes the same tensors and needs nothing else.
+    fn with_root(&self, op: &Op, rules: &RuleSet) -> Option<Example> {
+        let mut graph = self.graph.clone();
+        let old = graph[Example::root(&graph)?].clone();
+        let mut operands = old.operands().map(Value::from);
+        let args = op.params.iter().filter_map(|param| match param.ty.base {
+            Base::Tensor => Some((&*param.name, operands.next()?)),
+            _ => Some((&*param.name, old.arg(&param.name)?.clone())),
+        });
+        let args = args.collect_vec();
+        operands.next().is_none().then_some(())?;
+        let results = rules.build_in(&mut graph, |cx| cx.op_with(op.name(), [], args)).ok()?;
+        let mut outputs = graph.outputs();
+        outputs[0].tensor = *results.first()?;
+        graph.set_outputs(outputs);
+        Some(Example {
+            must_fire: true,
+            is_borrowed: true,
+            text: self.text.replacen(old.op().name(), op.name(), 1),
+            location: self.location.clone(),
+            graph,
+            ranges: self.ranges.clone(),
+        })
+    }
+
+    /// Whether `rule` replaces the root, under some permutation if it takes one.
+    pub fn fires<'a>(&self, rule: &'a Rule, rules: &'a RuleSet<'a>) -> bool {
+        let fires =
+            |p: Option<&[i64]>| matches!(self.apply(rule, rules, p), Ok(Fired::Yes(_)) | Err(_));
+        match rule.is_parameterised() {
+            true => self.permutations().iter().any(|p| fires(Some(p))),
+            false => fires(None),
+        }
+    }
+
+    pub fn root_op(&self) -> Option<&Op> {
+        Example::root(&self.graph).map(|root| self.graph[root].op())
     }
 
     fn root(graph: &Graph) -> Option<NodeId> {
@@ -95,7 +172,7 @@ impl Example {
         rules: &'a RuleSet<'a>,
         permutation: Option<&[i64]>,
     ) -> Result<Fired, RewriteError> {
-        self.rewrite(rule, rules, permutation, rule.stage() >= Stage::Lower)
+        self.rewrite(rule, rules, permutation, driver::keeps_aten(rule.stage()))
     }
 
     /// As [`Example::apply`], but the ATen operators that a lowering builds stay as they are, which
@@ -105,7 +182,7 @@ impl Example {
         rule: &'a Rule,
         rules: &'a RuleSet<'a>,
     ) -> Result<Fired, RewriteError> {
-        self.rewrite(rule, rules, None, false)
+        self.rewrite(rule, rules, None, true)
     }
 
     fn rewrite<'a>(
@@ -113,7 +190,7 @@ impl Example {
         rule: &'a Rule,
         rules: &'a RuleSet<'a>,
         permutation: Option<&[i64]>,
-        lowers_on_the_spot: bool,
+        keeps_aten: bool,
     ) -> Result<Fired, RewriteError> {
         let mut graph = self.graph.clone();
         let Some(root) = Example::root(&graph) else { return Ok(Fired::No(Miss::no_rule())) };
@@ -121,24 +198,25 @@ impl Example {
         // In a model, a lowering finds its operands already lowered.
         for node in rewriter.graph().operations() {
             let checkpoint = rewriter.cx.graph.checkpoint();
-            rewriter.cx.focus(node);
+            rewriter.cx.turn_to(node);
             if rule.stage() == Stage::Lower
                 && node != root
                 && let Outcome::Replaced(_, results) =
-                    rewriter.cx.first_match(node, &[Stage::Lower])
+                    attempt::first_match(&mut rewriter.cx, node, &[Stage::Lower])
             {
                 rewriter.commit(checkpoint, node, &results, "");
             }
         }
         let checkpoint = rewriter.cx.graph.checkpoint();
-        rewriter.cx.focus(root);
-        (rewriter.cx.recording, rewriter.cx.lowers_on_the_spot) = (true, lowers_on_the_spot);
+        rewriter.cx.turn_to(root);
         let parameter = permutation.map(|p| Value::list(p.iter().copied()));
-        match rewriter.cx.attempt(rule, root, parameter.as_ref()) {
+        let change = |mode: &mut Mode| (mode.recording, mode.keeps_aten) = (true, keeps_aten);
+        match rewriter.cx.in_mode(change, |cx| attempt::attempt(cx, rule, root, parameter.as_ref()))
+        {
             Outcome::Replaced(_, results) => rewriter.commit(checkpoint, root, &results, ""),
             Outcome::Unchanged => return Ok(Fired::Unchanged),
             Outcome::Missed => {
-                return Ok(Fired::No(rewriter.cx.miss.take().unwrap_or_else(Miss::no_rule)));
+                return Ok(Fired::No(rewriter.cx.notes.miss.take().unwrap_or_else(Miss::no_rule)));
             }
             Outcome::Fault => return Err(rewriter.fault_on(root)),
         }
@@ -146,53 +224,52 @@ impl Example {
     }
 }
 
-impl Context<'_> {
-    /// The built-in functions that add to the graph.
-    pub(super) fn make(&mut self, builtin: Builtin, args: &[Value]) -> Result<Value, Trouble> {
-        if builtin == Builtin::Constant {
-            return Ok(self.graph.add_constant(builtins::constant(&args[0], &args[1])?).into());
-        }
-        let (Some(inputs), graph) = (&mut self.test_inputs, &mut *self.graph) else {
-            return Err(Trouble::Fault("only a test can make inputs".into()));
-        };
-        let range =
-            args.get(1).and_then(Value::as_float).zip(args.get(2).and_then(Value::as_float));
-        if range.is_some_and(|(low, high)| !(0.0..f64::INFINITY).contains(&(high - low))) {
-            return Err(Trouble::Fault("a range runs from a finite number up to another".into()));
-        }
-        let mut types = args[0].leaves().into_iter().filter_map(Value::as_type);
-        if types.any(|ty| ty.shape.iter().product::<Size>().hint() > Some(MOST_ELEMENTS as i64)) {
-            return Err(Trouble::Fault(format!(
-                "a test's tensor has at most {MOST_ELEMENTS} elements"
-            )));
-        }
-        Ok(match (builtin, &args[0]) {
-            (Builtin::Symbol, Value::Str(name)) => inputs.symbol(name).into(),
-            (Builtin::Weights, Value::Type(ty)) => {
-                let array = sample(
-                    ty.dtype.storage,
-                    &ty.dims().ok_or(Trouble::Symbolic)?,
-                    range,
-                    inputs.weights,
-                    false,
-                );
-                let name = format!("w{}", inputs.weights);
-                inputs.weights += 1;
-                graph.add_constant(Constant::weight(&name, array, ty.dtype.clone())).into()
-            }
-            (_, types) => types.map_leaves(&mut |leaf| match leaf {
-                Value::Type(ty) => {
-                    let name = match inputs.ranges.len() {
-                        index @ ..26 => char::from(b'a' + index as u8).to_string(),
-                        index => format!("in{index}"),
-                    };
-                    inputs.ranges.push(range);
-                    graph.add_input(&name, (**ty).clone()).into()
-                }
-                other => other.clone(),
-            }),
-        })
+/// The built-in functions that only tests can call.
+pub(super) fn make(cx: &mut Context, builtin: Builtin, args: &[Value]) -> Result<Value, Trouble> {
+    if let (Builtin::MadeIn, [Value::Tensor(tensor), Value::Str(module)]) = (builtin, args) {
+        let origin = Origin { module: module.clone(), ..Origin::default() };
+        cx.graph.fill_origins(tensor.node, &Arc::new(origin));
+        return Ok((*tensor).into());
     }
+    let (Some(inputs), graph) = (&mut cx.test_inputs, &mut *cx.graph) else {
+        return Err(Trouble::Fault("only a test can make inputs".into()));
+    };
+    let range = args.get(1).and_then(Value::as_float).zip(args.get(2).and_then(Value::as_float));
+    if range.is_some_and(|(low, high)| !(0.0..f64::INFINITY).contains(&(high - low))) {
+        return Err(Trouble::Fault("a range runs from a finite number up to another".into()));
+    }
+    let mut types = args[0].leaves().into_iter().filter_map(Value::as_type);
+    if types.any(|ty| ty.shape.iter().product::<Size>().hint() > Some(MOST_ELEMENTS as i64)) {
+        return Err(Trouble::Fault(format!(
+            "a test's tensor has at most {MOST_ELEMENTS} elements"
+        )));
+    }
+    Ok(match (builtin, &args[0]) {
+        (Builtin::Symbol, Value::Str(name)) => inputs.symbol(name).into(),
+        (Builtin::Weights, Value::Type(ty)) => {
+            let array = sample(
+                ty.dtype.storage,
+                &ty.dims().ok_or(Trouble::Symbolic)?,
+                range,
+                inputs.weights,
+                false,
+            );
+            let name = format!("w{}", inputs.weights);
+            inputs.weights += 1;
+            graph.add_constant(Constant::weight(&name, array, ty.dtype.clone())).into()
+        }
+        (_, types) => types.map_leaves(&mut |leaf| match leaf {
+            Value::Type(ty) => {
+                let name = match inputs.ranges.len() {
+                    index @ ..26 => char::from(b'a' + index as u8).to_string(),
+                    index => format!("in{index}"),
+                };
+                inputs.ranges.push(range);
+                graph.add_input(&name, (**ty).clone()).into()
+            }
+            other => other.clone(),
+        }),
+    })
 }
 
 impl Inputs {

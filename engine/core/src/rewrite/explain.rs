@@ -7,7 +7,7 @@ use circlet_dsl::{Diagnostic, Span};
 use itertools::Itertools;
 
 use super::Rule;
-use super::rulebook::{Body, Module};
+use super::rulebook::Module;
 use crate::Node;
 
 #[derive(Clone)]
@@ -18,10 +18,7 @@ pub(super) struct Place {
 
 impl Place {
     pub fn of_rule(rule: &Rule) -> Option<Place> {
-        match &rule.body {
-            Body::Pat(module, _) => Some(Place { module: module.clone(), span: rule.decl.span }),
-            Body::Rust(_) => None,
-        }
+        Some(Place { module: rule.module()?.clone(), span: rule.body.decl().span })
     }
 
     fn render(place: &Option<Place>, title: &str, label: &str) -> String {
@@ -157,7 +154,8 @@ impl std::error::Error for Fault {}
 /// What happened on one node at which a watched rule starts.
 #[derive(Clone)]
 pub enum Sighting {
-    Fired,
+    /// With the other nodes that it replaced.
+    Fired(Vec<String>),
     Missed(Miss),
     /// The rule of this name comes earlier, and took the node.
     Taken(String),
@@ -190,20 +188,22 @@ impl Watch {
         rule.is_called(&self.rule)
     }
 
-    pub(super) fn saw_miss(&mut self, miss: &Miss, node: &Node) {
-        self.sightings.push((node.to_string(), Sighting::Missed(miss.clone())));
+    pub(super) fn saw_miss(&mut self, miss: Miss, node: &Node) {
+        self.sightings.push((node.to_string(), Sighting::Missed(miss)));
     }
 
-    pub(super) fn saw_firing<'r>(
+    pub(super) fn saw_firing<'r, 'n>(
         &mut self,
         rule: &Rule,
         mut untried: impl Iterator<Item = &'r Rule>,
-        node: &Node,
+        roots: impl Iterator<Item = &'n Node>,
     ) {
+        let mut roots = roots.map(Node::to_string);
+        let first = roots.next().unwrap_or_default();
         if self.follows(rule) {
-            self.sightings.push((node.to_string(), Sighting::Fired));
+            self.sightings.push((first, Sighting::Fired(roots.collect())));
         } else if untried.any(|other| self.follows(other)) {
-            self.sightings.push((node.to_string(), Sighting::Taken(rule.name().to_owned())));
+            self.sightings.push((first, Sighting::Taken(rule.name().to_owned())));
         }
     }
 }

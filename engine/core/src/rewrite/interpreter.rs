@@ -41,9 +41,10 @@ impl Frame<'_> {
 
     fn steps(&mut self, cx: &mut Context, steps: &[Step]) -> Result<(), Stop> {
         for step in steps {
-            match step.defines() {
-                Some(slot) => self.slots[slot as usize] = self.compute(cx, step)?,
-                None => self.test(cx, step)?,
+            match (step.defines(), step) {
+                (Some(slot), _) => self.slots[slot as usize] = self.compute(cx, step)?,
+                (_, Step::Assign { slot, value }) => self.slots[*slot as usize] = self.get(value),
+                _ => self.test(cx, step)?,
             }
         }
         Ok(())
@@ -54,6 +55,7 @@ impl Frame<'_> {
             Step::Producer { value, op, result, site } => {
                 cx.producer(self.get(value), *op, *result, site.0)
             }
+            Step::Having { value, wanted, site } => cx.having(self.get(value), *wanted, site.0),
             Step::Default { node, index, site } => cx.default(self.get(node), *index, site.0),
             Step::Length { list, count, open, site } => {
                 cx.length(self.get(list), *count, *open, site.0)

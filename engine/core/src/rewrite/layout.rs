@@ -12,7 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::cut::{Agreement, cheapest_labels};
 use self::moves::{Permutation, composed, cost, inverse, is_only_a_reshape, permuted};
-use super::attempt::{Outcome, Tensors};
+use super::attempt::{self, Outcome};
+use super::replacement::Replacement;
 use super::{RewriteError, Rewriter, Rule, Stage};
 use crate::{NodeId, Tensor, Value};
 
@@ -134,8 +135,10 @@ impl<'a> Planner<'_, 'a> {
             {
                 let checkpoint = self.rewriter.cx.graph.checkpoint();
                 if let Some((rule, results)) = self.rewrite(node)? {
-                    self.rewriter.cx.firings.count(rule);
-                    self.rewriter.cx.saw_firing(rule, node);
+                    self.rewriter.cx.notes.firings.count(rule);
+                    attempt::tell(&mut self.rewriter.cx, |watch, graph| {
+                        watch.saw_firing(rule, [].into_iter(), [&graph[node]].into_iter())
+                    });
                     self.rewriter.commit(checkpoint, node, &results, rule.name());
                     changed = true;
                 }
@@ -262,7 +265,7 @@ impl<'a> Planner<'_, 'a> {
     }
 
     /// The pending replacement that the first matching rule gives.
-    fn rewrite(&mut self, node: NodeId) -> Result<Option<(&'a Rule, Tensors)>, RewriteError> {
+    fn rewrite(&mut self, node: NodeId) -> Result<Option<(&'a Rule, Replacement)>, RewriteError> {
         let cx = &mut self.rewriter.cx;
         let rules = cx.rules;
         let parameter = Value::list(self.p.iter().map(|axis| *axis as i64));
@@ -270,8 +273,8 @@ impl<'a> Planner<'_, 'a> {
             .rooted_at(cx.graph[node].op(), Stage::Layout)
             .filter(|rule| rule.is_parameterised())
         {
-            cx.focus(node);
-            match cx.watched_attempt(rule, node, Some(&parameter)) {
+            cx.turn_to(node);
+            match attempt::watched_attempt(cx, rule, node, Some(&parameter)) {
                 Outcome::Replaced(rule, results) => return Ok(Some((rule, results))),
                 Outcome::Fault => return Err(self.rewriter.fault_on(node)),
                 Outcome::Missed | Outcome::Unchanged => {}
@@ -283,8 +286,9 @@ impl<'a> Planner<'_, 'a> {
     fn probe(&mut self, node: NodeId) -> Result<(), RewriteError> {
         if !self.probes.contains_key(&node) {
             let checkpoint = self.rewriter.cx.graph.checkpoint();
-            let probe =
-                self.rewrite(node)?.map(|(_, results)| self.read_replacement(node, &results));
+            let probe = self
+                .rewrite(node)?
+                .map(|(_, results)| self.read_replacement(node, &results.results));
             self.rewriter.cx.graph.roll_back(checkpoint);
             self.probes.insert(node, probe);
         }

@@ -1,16 +1,23 @@
-//! Every operator and rule that is known, whichever back end runs it.
+//! Every operator, rule and target that is known.
 
 use std::sync::Arc;
 
-use circlet_dsl::program::{Function, Program, RuleDecl, Stage, Tables, Test};
-use circlet_dsl::{SourceFile, Span};
+use circlet_dsl::Diagnostic;
+use circlet_dsl::order::Precedence;
+use circlet_dsl::program::{Declared, Function, Program, Stage, Tables, Test};
+use circlet_dsl::target::TargetDecl;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::{Context, Handle, Stop};
-use crate::attribute::RuleAttributes;
+use super::rule::{Body, RustRule};
+use super::{Context, Handle, Rule, Stop};
 use crate::declaration::{OpDecl, Text};
-use crate::{Kernel, NodeId, Op, OpTable, Tensor, Value};
+use crate::{Kernel, Op, OpTable, Value};
 
-/// A compiled rule or type rule.
+mod names;
+mod warnings;
+
+/// A compiled rule, or another function that the engine calls.
 pub type Entry = fn(&mut Context, &[Handle]) -> Result<Handle, Stop>;
 
 /// What the proc-macro makes of a set of `.pat` files.
@@ -33,90 +40,18 @@ pub(super) struct Module {
     pub ops: Vec<Op>,
 }
 
-/// A rule written in Rust. It gets the root, and returns a tensor for each of its results.
-pub type RustRule = dyn Fn(&mut Context, NodeId) -> Result<Vec<Tensor>, Stop> + Send + Sync;
-
-#[derive(Clone)]
-pub(super) enum Body {
-    /// The rule at this index of its module.
-    Pat(Arc<Module>, usize),
-    Rust(Arc<RustRule>),
-}
-
-#[derive(Clone)]
-pub struct Rule {
-    pub(super) decl: RuleDecl,
-    pub(super) root: Op,
-    pub(super) body: Body,
-}
-
-impl Rule {
-    /// `name`, or `name[member]` in a family.
-    pub fn name(&self) -> &str {
-        &self.decl.name
-    }
-
-    /// The name as it is written in the file, which a family's rules share.
-    pub fn family(&self) -> &str {
-        self.name().split('[').next().unwrap_or_default()
-    }
-
-    pub fn is_called(&self, name: &str) -> bool {
-        self.name() == name || self.family() == name
-    }
-
-    pub fn doc(&self) -> &str {
-        &self.decl.doc
-    }
-
-    pub fn stage(&self) -> Stage {
-        self.decl.stage
-    }
-
-    pub fn root(&self) -> &Op {
-        &self.root
-    }
-
-    #[doc(hidden)]
-    pub fn attributes(&self) -> &RuleAttributes {
-        &self.decl.attributes
-    }
-
-    /// The targets that it is limited to; none if it serves all.
-    pub fn targets(&self) -> impl Iterator<Item = &str> {
-        self.attributes().targets.iter().map(|name| &**name)
-    }
-
-    /// Whether it takes a permutation, and so is applied only by the layout planner.
-    pub fn is_parameterised(&self) -> bool {
-        self.decl.parameterised
-    }
-
-    /// Whether it is machine code, and so carries no tests.
+impl Module {
     pub fn is_compiled(&self) -> bool {
-        match &self.body {
-            Body::Pat(module, _) => matches!(module.code, Code::Compiled(_)),
-            Body::Rust(_) => true,
-        }
+        matches!(self.code, Code::Compiled(_))
     }
 
-    /// Whether both were added to their books as one set of files.
-    #[doc(hidden)]
-    pub fn is_in_set_of(&self, other: &Rule) -> bool {
-        matches!((&self.body, &other.body), (Body::Pat(a, _), Body::Pat(b, _)) if Arc::ptr_eq(a, b))
-    }
-
-    /// Where it is written, unless that is in Rust.
-    #[doc(hidden)]
-    pub fn source(&self) -> Option<(&SourceFile, Span)> {
-        match &self.body {
-            Body::Pat(module, _) => {
-                Some((&module.tables.files[self.decl.span.file()], self.decl.span))
-            }
-            Body::Rust(_) => None,
-        }
+    fn mistake(&self, mistake: Diagnostic) -> LoadError {
+        LoadError::Mistake(mistake.render(&self.tables.files))
     }
 }
+
+/// A module, and the number of one of its functions or targets.
+pub(super) type InModule = (Arc<Module>, usize);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -124,22 +59,50 @@ pub enum LoadError {
     Undeclared(String),
     #[error("`{new}` is already declared with another signature: `{old}`")]
     Redeclared { old: String, new: String },
+    /// One that shows only beside the sets of files that were there before.
+    #[error("{0}")]
+    Mistake(String),
+}
+
+#[derive(Clone, Default)]
+struct Meaning {
+    type_rule: Option<InModule>,
+    definition: Option<InModule>,
 }
 
 #[derive(Clone)]
 pub struct Rulebook {
     ops: OpTable,
-    /// By operator: a module and one of its functions.
-    type_rules: Vec<Option<(Arc<Module>, usize)>>,
-    /// In the order that they are tried.
+    /// By operator.
+    meanings: Vec<Meaning>,
+    /// The newest set's first, and each set's in the order of its files.
+    written: Vec<Body>,
+    /// Their members, in the order that they are tried.
     rules: Vec<Rule>,
+    /// The newest first.
+    targets: Vec<InModule>,
+    groups: FxHashSet<Text>,
+    precedence: Precedence,
+    warnings: Vec<String>,
     kernel_for: fn(&OpDecl) -> Option<Kernel>,
 }
 
 impl Rulebook {
     /// An empty book, whose operators will get their kernels from `kernel_for`.
     pub fn new(kernel_for: fn(&OpDecl) -> Option<Kernel>) -> Rulebook {
-        Rulebook { ops: OpTable::default(), type_rules: vec![], rules: vec![], kernel_for }
+        let (ops, meanings, written, rules, targets, groups, precedence, warnings) =
+            Default::default();
+        Rulebook {
+            ops,
+            meanings,
+            written,
+            rules,
+            targets,
+            groups,
+            precedence,
+            warnings,
+            kernel_for,
+        }
     }
 
     pub fn ops(&self) -> &OpTable {
@@ -150,15 +113,33 @@ impl Rulebook {
         &self.rules
     }
 
+    pub fn targets(&self) -> impl Iterator<Item = &TargetDecl> + Clone {
+        self.targets.iter().map(|(module, index)| &module.tables.targets[*index])
+    }
+
+    pub(super) fn target_named(&self, name: &str) -> Option<(&Arc<Module>, &TargetDecl)> {
+        let mut all = self.targets.iter().map(|(module, i)| (module, &module.tables.targets[*i]));
+        all.find(|(_, target)| target.name.text == name)
+    }
+
+    /// Whether `order` items say which of two rules is tried first.
+    pub fn orders(&self, a: &Rule, b: &Rule) -> bool {
+        self.precedence.compare(&a.attributes().group, &b.attributes().group).is_some()
+    }
+
+    pub fn is_defined(&self, op: &Op) -> bool {
+        self.definition(op).is_some()
+    }
+
     /// Adds compiled rules ahead of all others, and in place of any of the same name.
     pub fn add_compiled(&mut self, compiled: &'static Compiled) -> Result<(), LoadError> {
-        self.add_module(compiled.tables.clone(), Code::Compiled(compiled.entries))
+        self.add_whole(compiled.tables.clone(), Code::Compiled(compiled.entries))
     }
 
     /// Adds rules to be interpreted, ahead of all others and in place of any of the same name.
     pub fn add_program(&mut self, program: Program) -> Result<(), LoadError> {
         let Program { tables, functions, tests } = program;
-        self.add_module(tables, Code::Interpreted { functions, tests })
+        self.add_whole(tables, Code::Interpreted { functions, tests })
     }
 
     /// Adds a rule written in Rust, ahead of all others and in place of any of the same name.
@@ -169,69 +150,99 @@ impl Rulebook {
         root: &str,
         rule: Arc<RustRule>,
     ) -> Result<(), LoadError> {
-        let decl = RuleDecl {
-            name: name.to_owned().into(),
-            doc: Text::default(),
-            stage,
-            attributes: Default::default(),
-            span: Span(0),
-            root: 0,
-            depth: 1,
-            parameterised: false,
-            variants: Default::default(),
-        };
-        self.put_first(vec![Rule { decl, root: self.op(root)?, body: Body::Rust(rule) }]);
+        self.put_first(vec![Body::in_rust(name, stage, self.op(root)?, rule)]);
         Ok(())
     }
 
-    pub(super) fn type_rule(&self, op: &Op) -> Option<&(Arc<Module>, usize)> {
-        self.type_rules.get(op.index()?)?.as_ref()
+    pub(super) fn type_rule(&self, op: &Op) -> Option<&InModule> {
+        self.meanings.get(op.index()?)?.type_rule.as_ref()
+    }
+
+    pub(super) fn definition(&self, op: &Op) -> Option<&InModule> {
+        self.meanings.get(op.index()?)?.definition.as_ref()
     }
 
     fn op(&self, name: &str) -> Result<Op, LoadError> {
         self.ops.get(name).cloned().ok_or_else(|| LoadError::Undeclared(name.to_owned()))
     }
 
+    /// A set that fails to load leaves the book as it was.
+    fn add_whole(&mut self, tables: Tables, code: Code) -> Result<(), LoadError> {
+        let mut grown = self.clone();
+        grown.add_module(tables, code)?;
+        *self = grown;
+        Ok(())
+    }
+
     fn add_module(&mut self, tables: Tables, code: Code) -> Result<(), LoadError> {
-        let mut typed_here = Vec::new();
-        for (decl, type_rule) in tables.ops.iter() {
-            match self.ops.get(&decl.name) {
-                Some(old) if old.has_signature_of(decl) => {}
+        let mut numbers = Vec::new();
+        for Declared { decl, .. } in tables.ops.iter() {
+            let op = match self.ops.get(&decl.name) {
+                Some(old) if old.has_signature_of(decl) => old,
                 Some(old) => {
                     return Err(LoadError::Redeclared {
                         old: old.to_string(),
                         new: decl.to_string(),
                     });
                 }
-                None => {
-                    let index = self.ops.declare(decl.clone(), (self.kernel_for)(decl)).index();
-                    typed_here.extend(index.zip(*type_rule));
-                }
-            }
+                None => self.ops.declare(decl.clone(), (self.kernel_for)(decl)),
+            };
+            numbers.extend(op.index());
         }
         let ops = tables.op_names.iter().map(|name| self.op(name)).collect::<Result<_, _>>()?;
         let literals = tables.literals.iter().map(Value::from).collect();
         let module = Arc::new(Module { tables, code, literals, ops });
+        let in_module = |index: usize| (module.clone(), index);
 
-        self.type_rules.resize(self.ops.iter().len(), None);
-        for (op, function) in typed_here {
-            self.type_rules[op] = Some((module.clone(), function));
+        // Of an operator that is declared again, only a definition is taken.
+        for (number, declared) in numbers.into_iter().zip(module.tables.ops.iter()) {
+            if number == self.meanings.len() {
+                self.meanings.push(Meaning {
+                    type_rule: declared.type_rule.map(in_module),
+                    definition: None,
+                });
+            }
+            if let Some(definition) = declared.definition {
+                self.meanings[number].definition = Some(in_module(definition));
+            }
         }
-        let rules = module.tables.rules.iter().enumerate().map(|(index, decl)| Rule {
-            decl: decl.clone(),
-            root: module.ops[decl.root].clone(),
-            body: Body::Pat(module.clone(), index),
-        });
+        self.precedence.add(&module.tables.orders).map_err(|(first, second)| {
+            let message =
+                format!("`{}` cannot come both before and after `{}`", first.text, second.text);
+            module.mistake(Diagnostic::new(second.span, message))
+        })?;
+        let groups = module.tables.rules.iter().filter_map(|rule| rule.attributes.group.as_ref());
+        self.groups.extend(groups.dedup().cloned());
+
+        let is_redeclared =
+            |name: &str| module.tables.targets.iter().any(|new| new.name.text == name);
+        self.targets.retain(|(old, index)| !is_redeclared(&old.tables.targets[*index].name.text));
+        self.targets.splice(..0, (0..module.tables.targets.len()).map(in_module));
+
+        self.warnings.extend(module.tables.warnings.iter().map(|warning| warning.to_string()));
+        let rules = (0..module.tables.rules.len()).map(|index| Body::Pat(module.clone(), index));
         self.put_first(rules.collect());
-        Ok(())
+        names::check(self, &module)
     }
 
-    fn put_first(&mut self, mut rules: Vec<Rule>) {
-        if !self.rules.is_empty() {
-            let names: rustc_hash::FxHashSet<&str> = rules.iter().map(Rule::family).collect();
-            self.rules.retain(|old| !names.contains(old.family()));
+    fn put_first(&mut self, mut written: Vec<Body>) {
+        if !self.written.is_empty() {
+            let surprises = warnings::of_replacing(self, &written);
+            self.warnings.extend(surprises);
+            let names: FxHashSet<&str> = written.iter().map(Body::family).collect();
+            self.written.retain(|old| !names.contains(old.family()));
         }
-        rules.append(&mut self.rules);
-        self.rules = rules;
+        written.append(&mut self.written);
+        self.written = written;
+
+        fn group_of(rule: &Body) -> Option<&str> {
+            rule.decl().attributes.group.as_deref()
+        }
+        let runs = self.written.chunk_by(|a, b| group_of(a) == group_of(b)).collect_vec();
+        let groups = runs.iter().map(|run| group_of(&run[0])).collect_vec();
+        self.rules.clear();
+        for rule in self.precedence.sorted(&groups).into_iter().flat_map(|place| runs[place]) {
+            rule.add_members(&self.ops, &mut self.rules);
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! The rules that are switched on, indexed by their root operators.
 
 use circlet_dsl::closest;
+use itertools::Itertools;
 
-use super::{Rule, Rulebook, Stage};
+use super::{Rule, Rulebook, Stage, Standing, Target};
 use crate::Op;
 
 /// Which rules to switch on. A family's name stands for all its members.
@@ -38,6 +39,12 @@ fn require<'a>(
 }
 
 impl Rulebook {
+    /// Those that are declared, and then those that only a rule names.
+    pub fn target_names(&self) -> impl Iterator<Item = &str> + Clone {
+        let named = self.rules().iter().flat_map(|rule| rule.attributes().targets.iter());
+        self.targets().map(|target| &*target.name.text).chain(named.map(|name| &**name)).unique()
+    }
+
     /// The rules with this name or in this family. There is at least one.
     pub fn rules_called(&self, name: &str) -> Result<Vec<&Rule>, UnknownRule> {
         require("rule", name, self.rules().iter().flat_map(|rule| [rule.family(), rule.name()]))?;
@@ -47,6 +54,7 @@ impl Rulebook {
 
 pub struct RuleSet<'a> {
     pub(super) book: &'a Rulebook,
+    target: Target<'a>,
     /// Sorted by root and stage, and else in the book's order.
     rules: Vec<&'a Rule>,
     /// Where the rules of each [`slot`] start, and where the last ones end.
@@ -54,36 +62,83 @@ pub struct RuleSet<'a> {
     depths: [usize; Stage::ALL.len()],
 }
 
-fn slot(root: &Op, stage: Stage) -> Option<usize> {
-    Some(root.index()? * Stage::ALL.len() + stage as usize)
+fn slot(op: usize, stage: Stage) -> usize {
+    op * Stage::ALL.len() + stage as usize
+}
+
+impl Selection {
+    fn takes(&self, rule: &Rule, target: &Target) -> bool {
+        let among = |names: &[String]| names.iter().any(|name| rule.is_called(name));
+        let is_on = match target.standing_of(rule) {
+            Standing::Lacked => false,
+            Standing::Offered => !rule.attributes().opt_in || among(&self.enabled),
+            Standing::Chosen => true,
+        };
+        is_on && !among(&self.disabled)
+    }
+
+    /// One for each rule that is enabled to no effect.
+    pub fn warnings(&self, book: &Rulebook) -> Vec<String> {
+        let target = Target::new(book, &self.target);
+        let idle = self.enabled.iter().unique().filter_map(|name| {
+            let rules = book.rules_called(name).ok()?;
+            rules.iter().all(|rule| target.standing_of(rule) == Standing::Lacked).then_some(())?;
+            let has_it =
+                |other: &&str| Target::new(book, other).standing_of(rules[0]) != Standing::Lacked;
+            let others = book.target_names().filter(has_it).join(" or ");
+            let own = book.rules().iter().filter(|rule| rule.attributes().opt_in);
+            let own = own.filter(|rule| target.standing_of(rule) != Standing::Lacked);
+            let near = closest(name, own.map(Rule::family))
+                .map(|near| format!("; did you mean `{near}`?"));
+            let target = target.name();
+            Some(format!(
+                "--enable {name} does nothing: the rule is for {others}, not {target}{}",
+                near.unwrap_or_default()
+            ))
+        });
+        idle.collect()
+    }
 }
 
 impl<'a> RuleSet<'a> {
     pub fn new(book: &'a Rulebook, selection: &Selection) -> Result<RuleSet<'a>, UnknownRule> {
-        let Selection { target, enabled, disabled } = selection;
-        for name in enabled.iter().chain(disabled) {
+        for name in selection.enabled.iter().chain(&selection.disabled) {
             book.rules_called(name)?;
         }
-        if !target.is_empty() {
-            let targets: Vec<&str> = book.rules().iter().flat_map(Rule::targets).collect();
-            require("target", target, targets.into_iter())?;
+        if !selection.target.is_empty() {
+            require("target", &selection.target, book.target_names())?;
         }
-        let is_on = |rule: &&Rule| {
-            let among = |names: &[String]| names.iter().any(|name| rule.is_called(name));
-            let on_target = rule.targets().next().is_none() || rule.targets().any(|t| t == target);
-            on_target && (!rule.attributes().opt_in || among(enabled)) && !among(disabled)
-        };
-        let mut rules: Vec<&Rule> = book.rules().iter().filter(is_on).collect();
-        rules.sort_by_cached_key(|rule| slot(rule.root(), rule.stage()));
+        let target = Target::new(book, &selection.target);
+        let rules = book.rules().iter().filter(|rule| selection.takes(rule, &target)).collect();
+        Ok(RuleSet::of(book, target, rules))
+    }
+
+    /// The rules for which `keeps` holds.
+    pub fn filtered(&self, keeps: impl Fn(&Rule) -> bool) -> RuleSet<'a> {
+        RuleSet::of(
+            self.book,
+            self.target.clone(),
+            self.iter().filter(|rule| keeps(rule)).collect(),
+        )
+    }
+
+    fn of(book: &'a Rulebook, target: Target<'a>, mut rules: Vec<&'a Rule>) -> RuleSet<'a> {
+        let slot_of =
+            |rule: &Rule| slot(rule.root().index().expect("a root is declared"), rule.stage());
+        rules.sort_by_cached_key(|rule| slot_of(rule));
         let mut starts = vec![0; book.ops().iter().len() * Stage::ALL.len() + 1];
         let mut depths = [0; Stage::ALL.len()];
         for rule in &rules {
-            starts[slot(rule.root(), rule.stage()).expect("a root is declared") + 1] += 1;
+            starts[slot_of(rule) + 1] += 1;
             let depth = &mut depths[rule.stage() as usize];
-            *depth = rule.decl.depth.max(*depth);
+            *depth = rule.body.decl().depth.max(*depth);
         }
         (1..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
-        Ok(RuleSet { book, rules, starts, depths })
+        RuleSet { book, target, rules, starts, depths }
+    }
+
+    pub fn target(&self) -> &Target<'a> {
+        &self.target
     }
 
     pub fn book(&self) -> &'a Rulebook {
@@ -92,11 +147,14 @@ impl<'a> RuleSet<'a> {
 
     /// The rules of a stage that start at `op`, in the order that they are tried.
     pub fn rooted_at(&self, op: &Op, stage: Stage) -> impl Iterator<Item = &'a Rule> + use<'_, 'a> {
-        let rules = match slot(op, stage).and_then(|slot| self.starts.get(slot..slot + 2)) {
+        self.rooted_at_index(op.index(), stage).iter().copied()
+    }
+
+    pub(super) fn rooted_at_index(&self, op: Option<usize>, stage: Stage) -> &[&'a Rule] {
+        match op.map(|op| slot(op, stage)).and_then(|slot| self.starts.get(slot..slot + 2)) {
             Some(&[start, end]) => &self.rules[start as usize..end as usize],
             _ => &[],
-        };
-        rules.iter().copied()
+        }
     }
 
     /// How many operators deep the stage's patterns look.

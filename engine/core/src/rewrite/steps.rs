@@ -5,12 +5,15 @@
 use std::sync::Arc;
 
 use circlet_dsl::Span;
+use circlet_dsl::builtin::Builtin;
 use itertools::Itertools;
 
-use super::builtins;
 use super::context::Step;
-use super::{Context, Handle, Stop};
-use crate::{NodeId, Value};
+use super::{Context, Handle, Stop, build, builtins};
+use crate::attribute::Trait;
+use crate::{NodeId, Tensor, Value};
+
+mod call;
 
 /// What calling a `def` costs of an attempt's budget, beyond its steps.
 const CALL_COST: usize = 8;
@@ -27,18 +30,33 @@ pub struct Loop {
 #[doc(hidden)]
 impl Context<'_> {
     pub fn producer(&mut self, value: Handle, op: usize, result: Option<usize>, site: u64) -> Step {
-        self.looked_at_graph = true;
-        let tensor = self.get(value).as_tensor();
-        let tensor = tensor.filter(|tensor| *self.graph[tensor.node].op() == self.module().ops[op]);
+        let tensor = self.frame.get(value).as_tensor();
+        self.note_look(tensor);
+        let tensor =
+            tensor.filter(|tensor| *self.graph[tensor.node].op() == self.frame.module().ops[op]);
         let found = tensor.is_some_and(|tensor| result.is_none_or(|n| n == tensor.result as usize));
         self.require(Some(found), site, |cx| match tensor {
             Some(tensor) => format!("this is result [{}]", tensor.result),
-            None => format!("this {}", cx.producer_of(cx.get(value))),
+            None => format!("this {}", cx.producer_of(cx.frame.get(value))),
         })
     }
 
+    pub fn having(&mut self, value: Handle, wanted: Trait, site: u64) -> Step {
+        let tensor = self.frame.get(value).as_tensor();
+        self.note_look(tensor);
+        let op = tensor.map(|tensor| self.graph[tensor.node].op()).filter(|op| op.is_declared());
+        self.require(Some(op.is_some_and(|op| op.has(wanted))), site, |cx| {
+            let producer = cx.producer_of(cx.frame.get(value));
+            format!("this {producer}, and only `{}` operators match", wanted.name())
+        })
+    }
+
+    pub fn builtin(&mut self, builtin: Builtin, args: &[Handle], site: u64) -> Step<Handle> {
+        call::builtin(self, builtin, args, site)
+    }
+
     pub fn argument(&mut self, node: Handle, index: usize) -> Handle {
-        self.hold(self.graph[self.node_of(node)].args()[index].clone())
+        self.frame.hold(self.graph[self.node_of(node)].args()[index].clone())
     }
 
     pub fn default(&mut self, node: Handle, index: usize, site: u64) -> Step {
@@ -52,17 +70,17 @@ impl Context<'_> {
     }
 
     pub fn length(&mut self, list: Handle, count: usize, open: bool, site: u64) -> Step {
-        let length = self.get(list).as_list().map(<[Value]>::len);
+        let length = self.frame.get(list).as_list().map(<[Value]>::len);
         let fits = length.is_some_and(|length| length == count || (open && length > count));
         self.require(Some(fits), site, |cx| {
             let at_least = if open { "at least " } else { "" };
-            format!("{} is not a list of {at_least}{count}", cx.show(cx.get(list)))
+            format!("{} is not a list of {at_least}{count}", cx.show(cx.frame.get(list)))
         })
     }
 
     pub fn equal(&mut self, found: Handle, expected: Handle, site: u64) -> Step {
-        self.require(builtins::equal(self.get(found), self.get(expected)), site, |cx| {
-            match (cx.get(found), cx.get(expected)) {
+        self.require(builtins::equal(self.frame.get(found), self.frame.get(expected)), site, |cx| {
+            match (cx.frame.get(found), cx.frame.get(expected)) {
                 (Value::Tensor(_), Value::Tensor(_)) => "this is another tensor".into(),
                 (found, expected) => format!("{} is not {}", cx.show(found), cx.show(expected)),
             }
@@ -80,10 +98,11 @@ impl Context<'_> {
     }
 
     pub fn is_constant(&mut self, value: Handle, site: u64) -> Step {
-        self.looked_at_graph = true;
-        let found = self.get(value).as_tensor().is_some_and(|t| self.graph.constant(t).is_some());
+        self.memos.looks_past_types += 1;
+        let found =
+            self.frame.get(value).as_tensor().is_some_and(|t| self.graph.constant(t).is_some());
         self.require(Some(found), site, |cx| {
-            format!("this {}, not a constant", cx.producer_of(cx.get(value)))
+            format!("this {}, not a constant", cx.producer_of(cx.frame.get(value)))
         })
     }
 
@@ -94,11 +113,12 @@ impl Context<'_> {
         shown: &[(&str, Handle)],
         site: u64,
     ) -> Step {
-        let passed = self.require(self.get(condition).as_bool(), site, |cx| {
-            let comparison = cx.comparison.as_ref().filter(|(at, _)| Span(site).contains(*at));
+        let passed = self.require(self.frame.get(condition).as_bool(), site, |cx| {
+            let comparison =
+                cx.notes.comparison.as_ref().filter(|(at, _)| Span(site).contains(*at));
             let names = shown
                 .iter()
-                .map(|(name, value)| format!("`{name}` is {}", cx.show(cx.get(*value))));
+                .map(|(name, value)| format!("`{name}` is {}", cx.show(cx.frame.get(*value))));
             match (comparison, { names }.join(", ")) {
                 (Some((at, text)), _) if at.0 == site => text.clone(),
                 (_, names) if names.is_empty() => "this is false".into(),
@@ -106,7 +126,7 @@ impl Context<'_> {
                 (None, names) => names,
             }
         });
-        if let (Err(_), Some(miss)) = (passed, &mut self.miss) {
+        if let (Err(_), Some(miss)) = (passed, &mut self.notes.miss) {
             miss.reason = reason.map(Into::into);
         }
         passed
@@ -115,12 +135,15 @@ impl Context<'_> {
     /// Which way an `if` goes.
     pub fn decide(&mut self, condition: Handle, site: u64) -> Step<bool> {
         let undecided = |_: &Self| "this depends on a size that is known only at run time".into();
-        self.get(condition).as_bool().ok_or_else(|| self.miss_at(Stop::Undecided, site, undecided))
+        self.frame
+            .get(condition)
+            .as_bool()
+            .ok_or_else(|| self.miss_at(Stop::Undecided, site, undecided))
     }
 
     /// The value of an `is`, from how its steps ended.
     pub fn matches(&mut self, steps: Step) -> Step<Handle> {
-        Ok(self.hold(match steps {
+        Ok(self.frame.hold(match steps {
             Ok(()) => Value::Bool(true),
             Err(Stop::Miss) => Value::Bool(false),
             Err(Stop::Undecided) => Value::Undecided,
@@ -129,13 +152,12 @@ impl Context<'_> {
     }
 
     pub fn build(&mut self, op: usize, args: &[Handle], site: u64) -> Step<Handle> {
-        let args = args.iter().map(|arg| self.get(*arg).clone()).collect();
-        let results = self.build_node(&self.module().ops[op], args, site);
-        self.looked_at_graph = true;
+        let args = args.iter().map(|arg| self.frame.get(*arg).clone()).collect();
+        let results = build::node(self, &self.frame.module().ops[op], args, site);
         match results {
             // The outermost rule is the one that asked for too much.
-            Err(Stop::Fault) if self.has_run_away() => Err(self.run_away(site)),
-            _ => Ok(self.hold(results?)),
+            Err(Stop::Fault) if self.frame.is_exhausted() => Err(self.run_away(site)),
+            _ => Ok(self.frame.hold(results?)),
         }
     }
 
@@ -146,23 +168,26 @@ impl Context<'_> {
 
     /// Pays for the whole of a loop whose body has so many steps, and starts it.
     pub fn each(&mut self, list: Handle, first: Handle, steps: usize, site: u64) -> Step<Loop> {
-        let items =
-            if let Value::List(items) = self.get(list) { items.clone() } else { Arc::default() };
+        let items = if let Value::List(items) = self.frame.get(list) {
+            items.clone()
+        } else {
+            Arc::default()
+        };
         self.spend(items.len() * (1 + steps), site)?;
-        Ok(Loop { items, next: 0, mark: self.values.len(), state: first })
+        Ok(Loop { items, next: 0, mark: self.frame.values.len(), state: first })
     }
 
     pub fn next(&mut self, each: &mut Loop) -> Option<Handle> {
         each.next += 1;
-        each.items.get(each.next - 1).map(|item| self.hold(item.clone()))
+        each.items.get(each.next - 1).map(|item| self.frame.hold(item.clone()))
     }
 
     /// Ends one turn of a loop, and drops what it held but the new state.
     pub fn carry(&mut self, each: &mut Loop, state: Handle) {
         let is_new = (each.mark as u32..Handle::LITERAL).contains(&state.0);
-        let kept = is_new.then(|| std::mem::take(&mut self.values[state.0 as usize]));
-        self.values.truncate(each.mark);
-        each.state = kept.map_or(state, |value| self.hold(value));
+        let kept = is_new.then(|| std::mem::take(&mut self.frame.values[state.0 as usize]));
+        self.frame.values.truncate(each.mark);
+        each.state = kept.map_or(state, |value| self.frame.hold(value));
     }
 
     /// Passes if `truth` is proved. A type rule gives what is undecided the benefit of the doubt,
@@ -173,19 +198,25 @@ impl Context<'_> {
         site: u64,
         detail: impl FnOnce(&Self) -> String,
     ) -> Step {
-        self.spent += 1;
+        self.frame.spent += 1;
         match truth {
             Some(true) => Ok(()),
             Some(false) => Err(self.miss_at(Stop::Miss, site, detail)),
-            None if self.in_type_rule => Ok(()),
+            None if self.mode().trusts_sizes => Ok(()),
             None => Err(self.miss_at(Stop::Undecided, site, |cx| {
                 format!("cannot be proved for every run-time size: {}", detail(cx))
             })),
         }
     }
 
+    /// The operator of the node being replaced is no news, but that of any other is.
+    fn note_look(&mut self, tensor: Option<Tensor>) {
+        let is_root = tensor.is_some_and(|tensor| self.focus.root() == Some(tensor.node));
+        self.memos.looks_past_types += usize::from(!is_root);
+    }
+
     fn node_of(&self, handle: Handle) -> NodeId {
-        self.get(handle).as_tensor().expect("a `producer` step comes first").node
+        self.frame.get(handle).as_tensor().expect("a `producer` step comes first").node
     }
 
     fn producer_of(&self, value: &Value) -> String {

@@ -18,7 +18,9 @@ pub static OPS: LazyLock<OpTable> = LazyLock::new(|| {
     let files = circlet_prelude::FILES.iter().map(|(path, text)| SourceFile::new(*path, *text));
     let program = circlet_dsl::check(&[], &files.collect::<Vec<_>>());
     let mut ops = OpTable::default();
-    for (decl, _) in program.unwrap_or_else(|mistakes| panic!("{mistakes}")).tables.ops.iter() {
+    for circlet_dsl::program::Declared { decl, .. } in
+        program.unwrap_or_else(|mistakes| panic!("{mistakes}")).tables.ops.iter()
+    {
         ops.declare(decl.clone(), None);
     }
     ops

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::{Graph, NodeId, Op, Size, Tensor, TensorType};
+use crate::{Graph, NodeId, Op, Size, Tensor, TensorType, Value};
 
 /// What an operator costs beyond the elements that it moves, in elements.
 const OVERHEAD: u64 = 1024;
@@ -50,6 +50,19 @@ impl Moves<'_> {
         let [input, order] = graph[node].args() else { return None };
         let order = || order.items().iter().map(|axis| Some(axis.as_int()? as usize)).collect();
         (graph[node].op() == self.transpose).then(|| input.as_tensor().zip(order()))?
+    }
+
+    /// What a call of `op` would give back, if it is a transpose that undoes that of its operand.
+    pub fn undone(&self, graph: &Graph, op: &Op, args: &[Value]) -> Option<Tensor> {
+        let [Value::Tensor(input), second] = args else { return None };
+        let inner = &graph[input.node];
+        let [Value::Tensor(source), first] = inner.args() else { return None };
+        (op == self.transpose && inner.op() == op).then_some(())?;
+        let (first, second) = (first.items(), second.items());
+        let returns = |(axis, from): (i64, &Value)| {
+            from.as_int().and_then(|from| first.get(from as usize)?.as_int()) == Some(axis)
+        };
+        (first.len() == second.len() && (0..).zip(second).all(returns)).then_some(*source)
     }
 
     pub fn as_reshape(&self, graph: &Graph, node: NodeId) -> Option<Tensor> {

@@ -5,22 +5,39 @@ use std::sync::Arc;
 
 use hashbrown::HashTable;
 use itertools::Itertools;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashSet, FxHasher};
 
-use crate::{Graph, Op, Size, TensorType, Value};
+use crate::{Graph, NodeId, Op, Size, TensorType, Value};
 
-/// What type rules gave, by operator and arguments, where a tensor counts as its type.
 #[derive(Default)]
-pub struct TypeMemo(HashTable<Typing>);
+pub struct Memos {
+    /// What type rules gave.
+    pub types: CallMemo<Arc<[TensorType]>>,
+    pub shapes: ShapeMemo,
+    /// Counts the steps that have asked more of a tensor than its type. An answer can be kept only
+    /// if this stood still while it was worked out.
+    pub looks_past_types: usize,
+    /// Nodes whose recorded types follow from ones that a `#[retypes]` rule found to be wrong.
+    pub misrecorded: FxHashSet<NodeId>,
+}
 
-struct Typing {
+/// Answers by operator and arguments, where a tensor counts as its type.
+pub struct CallMemo<T>(HashTable<Answered<T>>);
+
+impl<T> Default for CallMemo<T> {
+    fn default() -> CallMemo<T> {
+        CallMemo(HashTable::new())
+    }
+}
+
+struct Answered<T> {
     hash: u64,
     op: Op,
     args: Box<[Value]>,
-    results: Arc<[TensorType]>,
+    answer: T,
 }
 
-/// A call whose arguments say all that a type rule can learn without looking at the graph.
+/// A call whose arguments say all that a function can learn without looking at the graph.
 pub struct Question<'q> {
     hash: u64,
     op: &'q Op,
@@ -52,25 +69,25 @@ fn holds_tensors(value: &Value) -> bool {
     value.as_list().map_or(value.as_tensor().is_some(), |items| items.iter().any(holds_tensors))
 }
 
-impl TypeMemo {
-    pub fn get(&self, question: &Question, graph: &Graph) -> Option<Arc<[TensorType]>> {
+impl<T> CallMemo<T> {
+    pub fn get(&self, question: &Question, graph: &Graph) -> Option<&T> {
         let same = |(kept, arg): (&Value, &Value)| match (kept, type_of(arg, graph)) {
             // No parameter takes both tensors and types.
             (Value::Type(kept), Some(ty)) => **kept == *ty,
             _ => kept == arg,
         };
-        let answers = |known: &Typing| {
+        let answers = |known: &Answered<T>| {
             known.op == *question.op && known.args.iter().zip_eq(question.args).all(same)
         };
-        self.0.find(question.hash, answers).map(|known| known.results.clone())
+        self.0.find(question.hash, answers).map(|known| &known.answer)
     }
 
-    pub fn insert(&mut self, question: Question, graph: &Graph, results: Arc<[TensorType]>) {
+    pub fn insert(&mut self, question: Question, graph: &Graph, answer: T) {
         let Question { hash, op, args } = question;
         let kept = |arg: &Value| type_of(arg, graph).map_or(arg.clone(), |ty| ty.clone().into());
-        let typing =
-            Typing { hash, op: op.clone(), args: args.iter().map(kept).collect(), results };
-        self.0.insert_unique(hash, typing, |known| known.hash);
+        let answered =
+            Answered { hash, op: op.clone(), args: args.iter().map(kept).collect(), answer };
+        self.0.insert_unique(hash, answered, |known| known.hash);
     }
 }
 

@@ -1,0 +1,126 @@
+//! `target` and `order` items. The names in them may come from other sets of files, so the engine
+//! looks those up when it loads the program.
+
+use super::Checker;
+use super::body::{Body, Purpose};
+use super::ty::Ty;
+use crate::Diagnostic;
+use crate::ast::{self, Clause, ClauseKind, Item, Name, Part, Pattern, PatternKind, Statement};
+use crate::declaration::{Literal, Scalar};
+use crate::program::{Named, Role};
+use crate::target::{Element, Entry, Limits, TargetDecl};
+
+fn named(name: &Name) -> Named {
+    Named { text: name.text.clone().into(), span: name.span }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn order(&mut self, item: &Item, groups: &[Name]) {
+        self.attributes(&item.attributes, &[], ());
+        self.orders.push(groups.iter().map(named).collect());
+    }
+
+    pub(super) fn target(&mut self, item: &Item, written: &'a ast::Target) {
+        self.attributes(&item.attributes, &[], ());
+        let twin = self.targets.iter().find(|other| other.name.text == written.name.text);
+        if let Some(first) = twin.map(|first| first.name.span) {
+            self.report_repeated("target", &written.name, first);
+        }
+        let mut target = TargetDecl {
+            name: named(&written.name),
+            doc: item.doc.clone().into(),
+            extends: written.extends.as_ref().map(named),
+            uses: Default::default(),
+            without: Default::default(),
+            file: Default::default(),
+            narrowed_ports: Default::default(),
+            ports: Limits::default(),
+            tensors: Limits::default(),
+            entries: Default::default(),
+            lenient: None,
+        };
+        written.clauses.iter().for_each(|clause| self.clause(clause, &mut target));
+        self.targets.push(target);
+    }
+
+    fn clause(&mut self, clause: &'a Clause, target: &mut TargetDecl) {
+        match &clause.kind {
+            ClauseKind::Choice { uses, names } => {
+                let chosen = if *uses { &mut target.uses } else { &mut target.without };
+                chosen.to_mut().extend(names.iter().map(named));
+            }
+            ClauseKind::File(args) => {
+                let mut arguments = self.arguments(args);
+                target.file = target.file.or(arguments.file_limits());
+                self.mistakes.extend(arguments.complaints_of("file"));
+            }
+            ClauseKind::Narrowing(from, to) => {
+                let (from, to) = (self.scalar(from), self.scalar(to));
+                if from == to || from.is_float() != to.is_float() || to == Scalar::Bool {
+                    let message = "a port becomes another integer type, or another float type";
+                    self.report(Diagnostic::new(clause.span, message));
+                }
+                target.narrowed_ports.to_mut().push((from, to));
+            }
+            ClauseKind::Ports(limits) => target.ports = target.ports.or(&self.limits(limits)),
+            ClauseKind::Tensors(limits) => target.tensors = target.tensors.or(&self.limits(limits)),
+            ClauseKind::Lenient(lenient) => target.lenient = Some(*lenient),
+            ClauseKind::Entry { allows, heads, limits, guards } => {
+                let limits = self.limits(limits);
+                if !allows && (limits.rank.is_some() || limits.fixed) {
+                    let mistake = Diagnostic::new(clause.span, "`deny` takes no `rank` or `fixed`");
+                    self.report(
+                        mistake.help("`allow` what is legal, and then `deny` the operator"),
+                    );
+                }
+                for head in heads {
+                    let Some((root, _)) = self.root_of(head, &Default::default()) else { continue };
+                    target.entries.to_mut().push(Entry {
+                        allows: *allows,
+                        doc: clause.doc.clone().into(),
+                        root,
+                        limits: limits.clone(),
+                        function: self.condition_of(head, guards, &target.name.text),
+                        span: clause.span,
+                    });
+                }
+            }
+        }
+    }
+
+    /// `None` if every node of the operator would pass.
+    fn condition_of(
+        &mut self,
+        head: &'a Pattern,
+        guards: &'a [Statement],
+        target: &str,
+    ) -> Option<usize> {
+        let PatternKind::Node { parts, .. } = &head.kind else { return None };
+        if guards.is_empty() && matches!(parts[..], [Part::Rest(..)]) {
+            return None;
+        }
+        let mut body = Body::new(self, Purpose::Declaration, Default::default());
+        let node = body.add_param("_", Ty::TENSOR);
+        body.match_roots(node, head, &[]);
+        body.statements(guards);
+        let result = body.literal(Literal::Bool(true)).value;
+        Some(body.finish(target, Role::Declaration, result))
+    }
+
+    fn limits(&mut self, written: &ast::Limits) -> Limits {
+        let elements = written.elements.iter();
+        let elements = elements
+            .map(|(name, quantized)| Element { storage: self.scalar(name), quantized: *quantized });
+        Limits { elements: elements.collect(), rank: written.rank, fixed: written.fixed }
+    }
+
+    fn scalar(&mut self, name: &Name) -> Scalar {
+        Scalar::named(&name.text).unwrap_or_else(|| {
+            let mistake = Diagnostic::new(name.span, format!("there is no dtype `{}`", name.text));
+            self.report(
+                mistake.suggest(&name.text, Scalar::ALL.iter().map(|scalar| scalar.name())),
+            );
+            Scalar::F32
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! What a `target` item declares, as plain data.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use crate::Span;
+use crate::attribute::FileLimits;
+use crate::declaration::{Scalar, Table, Text};
+use crate::program::{Named, Root};
+
+#[derive(Clone, Debug)]
+pub struct TargetDecl {
+    pub name: Named,
+    pub doc: Text,
+    pub extends: Option<Named>,
+    /// Groups and rules to switch on.
+    pub uses: Table<Named>,
+    /// Groups and rules to switch off.
+    pub without: Table<Named>,
+    pub file: FileLimits,
+    /// A port of the first type is given the second.
+    pub narrowed_ports: Table<(Scalar, Scalar)>,
+    pub ports: Limits,
+    pub tensors: Limits,
+    /// The first that matches a node decides.
+    pub entries: Table<Entry>,
+    /// Whether an illegal node is only a warning.
+    pub lenient: Option<bool>,
+}
+
+/// One operator of an `allow` or `deny` line.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub allows: bool,
+    pub doc: Text,
+    pub root: Root,
+    pub limits: Limits,
+    /// Takes a node, and misses unless the pattern and the guards hold of it.
+    pub function: Option<usize>,
+    /// Of the whole line.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Limits {
+    /// Empty if any will do.
+    pub elements: Table<Element>,
+    /// The most axes.
+    pub rank: Option<usize>,
+    /// Whether every size must be known at conversion.
+    pub fixed: bool,
+}
+
+/// A dtype, whatever its scales.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Element {
+    pub storage: Scalar,
+    pub quantized: bool,
+}
+
+impl Limits {
+    /// These limits, and those of `inherited` where these say nothing.
+    pub fn or(&self, inherited: &Limits) -> Limits {
+        let elements = if self.elements.is_empty() { &inherited.elements } else { &self.elements };
+        let (rank, fixed) = (self.rank.or(inherited.rank), self.fixed || inherited.fixed);
+        Limits { elements: elements.clone(), rank, fixed }
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.quantized {
+            true => write!(f, "quant({})", self.storage),
+            false => write!(f, "{}", self.storage),
+        }
+    }
+}
+
+/// As a file writes them.
+impl fmt::Display for Limits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let parts = [
+            (!self.elements.is_empty()).then(|| format!("on {}", self.elements.iter().join(" | "))),
+            self.rank.map(|rank| format!("rank {rank}")),
+            self.fixed.then(|| "fixed".into()),
+        ];
+        write!(f, "{}", parts.iter().flatten().format(" "))
+    }
+}

@@ -1,0 +1,190 @@
+//! Holding a graph against a target's table.
+//!
+//! The table is about files, so an entry for an operator holds for each one of the same opcode.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use circlet_dsl::program::Root;
+use circlet_dsl::target::{Element, Entry, Limits};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::rulebook::Module;
+use super::{Context, Rewriter, RuleSet};
+use crate::{Graph, Node, NodeId, Op, TensorType, Value};
+
+/// An entry, and the operator that its pattern is written for.
+struct Row<'a> {
+    module: &'a Arc<Module>,
+    entry: &'a Entry,
+    op: Op,
+}
+
+fn element_of(ty: &TensorType) -> Element {
+    Element { storage: ty.dtype.storage, quantized: ty.dtype.quantization.is_some() }
+}
+
+fn types_around<'g>(graph: &'g Graph, node: &'g Node) -> impl Iterator<Item = &'g TensorType> {
+    node.operands().map(|operand| graph.ty(operand)).chain(node.types())
+}
+
+fn takes(limits: &Limits, ty: &TensorType) -> bool {
+    limits.elements.is_empty() || limits.elements.contains(&element_of(ty))
+}
+
+fn wrong_element<'e>(taken: impl Iterator<Item = &'e Element>, ty: &TensorType) -> String {
+    let taken = taken.map(Element::to_string).unique().join(", ");
+    format!("takes {taken}, not {}", element_of(ty))
+}
+
+fn wrong_shape(limits: &Limits, ty: &TensorType) -> Option<String> {
+    match limits.rank {
+        Some(most) if ty.rank() > most => {
+            Some(format!("takes at most {most} axes, not {}", ty.rank()))
+        }
+        _ => {
+            (limits.fixed && ty.element_count().is_none()).then(|| "takes no run-time size".into())
+        }
+    }
+}
+
+/// How a type goes beyond the limits, as in "takes at most 4 axes, not 5".
+pub fn excess(limits: &Limits, ty: &TensorType) -> Option<String> {
+    match takes(limits, ty) {
+        true => wrong_shape(limits, ty),
+        false => Some(wrong_element(limits.elements.iter(), ty)),
+    }
+}
+
+/// An operator that passes through from a file is named after its opcode.
+fn opcode(op: &Op) -> Option<&str> {
+    let declared = op.attributes.circle.as_ref().map(|opcode| &*opcode.name);
+    declared.or((!op.is_declared()).then(|| op.name()))
+}
+
+impl<'a> RuleSet<'a> {
+    fn has_table(&self) -> bool {
+        self.target().declarations().any(|target| !target.entries.is_empty())
+    }
+
+    fn rows_of(&self, op: &Op) -> Vec<Row<'a>> {
+        let is_alike =
+            |other: &Op| other == op || (opcode(op).is_some() && opcode(other) == opcode(op));
+        let standard = self.book.ops().iter().find(|other| is_alike(other)).unwrap_or(op);
+        let entries = self.target().lineage.iter();
+        let entries =
+            entries.flat_map(|(module, target)| target.entries.iter().map(move |e| (*module, e)));
+        let rows = entries.filter_map(|(module, entry)| match entry.root {
+            Root::Op(number) => Some(&module.ops[number])
+                .filter(|own| is_alike(own))
+                .map(|own| (module, entry, own)),
+            Root::Having { wanted, .. } => {
+                standard.has(wanted).then_some((module, entry, standard))
+            }
+        });
+        rows.map(|(module, entry, op)| Row { module, entry, op: op.clone() }).collect()
+    }
+
+    /// Whether the target's table allows no node of `op` at all.
+    pub fn lacks(&self, op: &Op) -> bool {
+        let denies_all =
+            |entry: &Entry| entry.function.is_none() && entry.limits.elements.is_empty();
+        let rows = self.rows_of(op);
+        let deciding = rows.iter().find(|row| row.entry.allows || denies_all(row.entry));
+        self.has_table() && deciding.is_none_or(|row| !row.entry.allows)
+    }
+}
+
+impl Rewriter<'_> {
+    /// The nodes that the target's table does not allow, in order, each with the reason.
+    pub fn illegal_nodes(&mut self) -> Vec<(NodeId, String)> {
+        let rules = self.cx.rules;
+        let (target, has_table) = (rules.target(), rules.has_table());
+        let limits = target.tensor_limits();
+        let mut rows = FxHashMap::<Op, Rc<[Row]>>::default();
+        let mut illegal = FxHashMap::default();
+        for id in self.graph().live_nodes().collect_vec() {
+            let (graph, node) = (self.graph(), &self.graph()[id]);
+            if !node.is_operation() {
+                continue;
+            }
+            let excess = types_around(graph, node).find_map(|ty| excess(&limits, ty));
+            let op = node.op();
+            let own = match rows.get(op) {
+                Some(known) => known.clone(),
+                None => rows.entry(op.clone()).or_insert(rules.rows_of(op).into()).clone(),
+            };
+            // A runtime has operators that nothing here declares, and a lenient table leaves them be.
+            let is_unheard_of = !op.is_declared() && own.is_empty() && target.is_lenient();
+            let objection = match excess {
+                None if has_table && !is_unheard_of => objection(&mut self.cx, id, &own),
+                excess => excess,
+            };
+            illegal.extend(objection.map(|why| (id, format!("{} {why}", target.name()))));
+        }
+        let order = if illegal.is_empty() { vec![] } else { self.graph().order() };
+        order.iter().filter_map(|node| illegal.remove_entry(node)).collect()
+    }
+}
+
+/// `None` if the first row that matches the node allows it.
+fn objection<'a>(cx: &mut Context<'a>, id: NodeId, rows: &[Row<'a>]) -> Option<String> {
+    let node = &cx.graph[id];
+    let first = node.operands().next().map(|operand| cx.graph.ty(operand));
+    let first = first.or(node.types().first())?.clone();
+    let mut nearest = None;
+    for row in rows.iter().filter(|row| takes(&row.entry.limits, &first)) {
+        let (node, entry) = (&cx.graph[id], row.entry);
+        let mismatch = types_around(cx.graph, node).find_map(|ty| wrong_shape(&entry.limits, ty));
+        match mismatch.or_else(|| unmet_condition(cx, id, row)) {
+            None if entry.allows => return None,
+            None if entry.doc.is_empty() => {
+                return Some(nearest.unwrap_or("does not run it".into()));
+            }
+            None => return Some(format!("does not run it: {}", entry.doc)),
+            Some(why) => nearest = nearest.or(Some(why).filter(|_| entry.allows)),
+        }
+    }
+    let allowed = rows.iter().filter(|row| row.entry.allows).collect_vec();
+    Some(nearest.unwrap_or_else(|| match allowed.is_empty() {
+        true => "does not run it".into(),
+        false => {
+            wrong_element(allowed.iter().flat_map(|row| row.entry.limits.elements.iter()), &first)
+        }
+    }))
+}
+
+fn unmet_condition<'a>(cx: &mut Context<'a>, id: NodeId, row: &Row<'a>) -> Option<String> {
+    let function = row.entry.function?;
+    // Nothing is known of the arguments of what passes through, so it gets the benefit of the doubt.
+    if !cx.graph[id].op().is_declared() {
+        return (!row.entry.allows).then(String::new);
+    }
+    cx.turn_to(id);
+    cx.rehearse(|cx| {
+        let Some(node) = as_node_of(cx, id, &row.op) else {
+            return Some("needs that operand to be a constant".into());
+        };
+        let args = [node.result(0).into()];
+        cx.run(row.module, function, &args).err()?;
+        if row.entry.allows {
+            cx.in_mode(|mode| mode.recording = true, |cx| cx.run(row.module, function, &args)).ok();
+        }
+        let why = cx.notes.miss.take().map_or_else(|| cx.notes.take_reason(), |miss| miss.quoted());
+        Some(format!("does not run this form: {why}"))
+    })
+}
+
+/// A twin's node as one of `op`, if its arguments fit the parameters of the same names.
+fn as_node_of(cx: &mut Context, id: NodeId, op: &Op) -> Option<NodeId> {
+    let node = &cx.graph[id];
+    if node.op() == op {
+        return Some(id);
+    }
+    let named = op.parameter_names().filter_map(|name| Some((name, node.arg(name)?.clone())));
+    let by_position = || op.parameter_names().zip(node.args().iter().cloned());
+    let args: Vec<Value> = op.bind(named).or_else(|_| op.bind(by_position())).ok()?;
+    let types = node.types().into();
+    Some(cx.graph.add_scratch(op, args, types))
+}

@@ -1,0 +1,223 @@
+//! A rule at one root operator, whichever back end runs it.
+
+use std::sync::Arc;
+
+use circlet_dsl::program::{Gate, Root, RuleDecl, Stage, Variant};
+use circlet_dsl::{SourceFile, Span};
+use itertools::Itertools;
+
+use super::rulebook::Module;
+use super::{Context, Stop};
+use crate::attribute::RuleAttributes;
+use crate::declaration::{Table, Text};
+use crate::{NodeId, Op, OpTable, Tensor};
+
+/// A rule written in Rust. It gets the root, and returns a tensor for each of its results.
+pub type RustRule = dyn Fn(&mut Context, NodeId) -> Result<Vec<Tensor>, Stop> + Send + Sync;
+
+/// A rule as it is written.
+#[derive(Clone)]
+pub(super) enum Body {
+    /// The rule at this index of its module.
+    Pat(Arc<Module>, usize),
+    /// With its root.
+    Rust(Arc<(RuleDecl, Op)>, Arc<RustRule>),
+}
+
+impl Body {
+    pub fn in_rust(name: &str, stage: Stage, root: Op, function: Arc<RustRule>) -> Body {
+        let decl = RuleDecl {
+            name: name.to_owned().into(),
+            doc: Text::default(),
+            stage,
+            attributes: Default::default(),
+            span: Span(0),
+            depth: 1,
+            parameterised: false,
+            has_several_roots: false,
+            unconditional: false,
+            mentions: Default::default(),
+            variants: vec![Variant { root: Root::Op(0), function: 0, gate: Gate::Open }].into(),
+        };
+        Body::Rust(Arc::new((decl, root)), function)
+    }
+
+    pub fn decl(&self) -> &RuleDecl {
+        match self {
+            Body::Pat(module, index) => &module.tables.rules[*index],
+            Body::Rust(written, _) => &written.0,
+        }
+    }
+
+    pub fn family(&self) -> &str {
+        self.decl().name.split('[').next().unwrap_or_default()
+    }
+
+    fn op(&self, number: usize) -> &Op {
+        match self {
+            Body::Pat(module, _) => &module.ops[number],
+            Body::Rust(written, _) => &written.1,
+        }
+    }
+
+    fn starts_at(&self, variant: &Variant, op: &Op) -> bool {
+        let Root::Having { wanted, operands } = variant.root else {
+            return matches!(variant.root, Root::Op(number) if self.op(number) == op);
+        };
+        let is_seen = match self.decl().stage {
+            Stage::Tidy | Stage::Aten | Stage::Lower => !op.is_primitive(),
+            _ => op.is_in_files(),
+        };
+        op.has(wanted)
+            && is_seen
+            && op.attributes.import.is_none()
+            && operands.is_none_or(|count| op.can_have_operands(count))
+    }
+
+    /// Adds one rule for each of `ops` at which this can start. If it has alternatives or a trait
+    /// there, each is named after its operator.
+    pub fn add_members(&self, ops: &OpTable, rules: &mut Vec<Rule>) {
+        let RuleDecl { name, variants, stage, parameterised, .. } = self.decl();
+        let rule = |name, root: &Op, variants, is_first| Rule {
+            name,
+            root: root.clone(),
+            variants,
+            stage: *stage,
+            parameterised: *parameterised,
+            is_first,
+            body: self.clone(),
+        };
+        if let Ok(Root::Op(root)) = variants.iter().map(|way| way.root).all_equal_value() {
+            return rules.push(rule(name.clone(), self.op(root), variants.clone(), true));
+        }
+        let first = rules.len();
+        for op in ops.iter().filter(|op| variants.iter().any(|way| self.starts_at(way, op))) {
+            let own = variants.iter().filter(|way| self.starts_at(way, op)).copied().collect();
+            rules.push(rule(
+                format!("{name}[{}]", op.name()).into(),
+                op,
+                own,
+                rules.len() == first,
+            ));
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Rule {
+    pub(super) name: Text,
+    root: Op,
+    /// Those that start at the root.
+    pub(super) variants: Table<Variant>,
+    stage: Stage,
+    parameterised: bool,
+    /// Whether no other member of the rule as it is written comes before it.
+    pub(super) is_first: bool,
+    pub(super) body: Body,
+}
+
+impl Rule {
+    /// `name`, or `name[member]` in a family.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The name as it is written in the file, which a family's rules share.
+    pub fn family(&self) -> &str {
+        self.body.family()
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name() == name || self.family() == name
+    }
+
+    pub fn doc(&self) -> &str {
+        &self.body.decl().doc
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    pub fn root(&self) -> &Op {
+        &self.root
+    }
+
+    #[doc(hidden)]
+    pub fn attributes(&self) -> &RuleAttributes {
+        &self.body.decl().attributes
+    }
+
+    /// The targets that it is limited to; none if it serves all.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.attributes().targets.iter().map(|name| &**name)
+    }
+
+    /// The name under which `order` items place it, and targets take it.
+    pub fn group(&self) -> Option<&str> {
+        self.attributes().group.as_deref()
+    }
+
+    /// Whether it takes a permutation, and so is applied only by the layout planner.
+    pub fn is_parameterised(&self) -> bool {
+        self.parameterised
+    }
+
+    pub(super) fn has_several_roots(&self) -> bool {
+        self.body.decl().has_several_roots
+    }
+
+    /// Whether it is here because its root has a trait, and not because a file names that.
+    #[doc(hidden)]
+    pub fn is_by_trait(&self) -> bool {
+        self.variants.iter().all(|way| matches!(way.root, Root::Having { .. }))
+    }
+
+    /// Whether this, or another member of the rule as it is written, starts at `op`.
+    pub(super) fn has_member_at(&self, op: &Op) -> bool {
+        self.body.decl().variants.iter().any(|way| self.body.starts_at(way, op))
+    }
+
+    /// Its root, and the other operators that its patterns name.
+    #[doc(hidden)]
+    pub fn mentions(&self) -> impl Iterator<Item = &Op> {
+        let named = self.body.decl().mentions.iter().map(|number| self.body.op(*number));
+        named.chain([&self.root].into_iter().filter(|_| !self.is_by_trait()))
+    }
+
+    pub(super) fn module(&self) -> Option<&Arc<Module>> {
+        match &self.body {
+            Body::Pat(module, _) => Some(module),
+            Body::Rust(..) => None,
+        }
+    }
+
+    /// Whether it is machine code, and so carries no tests.
+    pub fn is_compiled(&self) -> bool {
+        self.module().is_none_or(|module| module.is_compiled())
+    }
+
+    #[doc(hidden)]
+    pub fn is_built_in(&self) -> bool {
+        self.module().is_some_and(|module| module.tables.declares_prelude)
+    }
+
+    /// Whether its set of files has a `target`, an `order` or a `#[group]`.
+    #[doc(hidden)]
+    pub fn set_declares_order(&self) -> bool {
+        self.module().is_some_and(|module| module.tables.declares_order)
+    }
+
+    /// Whether both were added to their books as one set of files.
+    #[doc(hidden)]
+    pub fn is_in_set_of(&self, other: &Rule) -> bool {
+        self.module().zip(other.module()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+    }
+
+    /// Where it is written, unless that is in Rust.
+    #[doc(hidden)]
+    pub fn source(&self) -> Option<(&SourceFile, Span)> {
+        let span = self.body.decl().span;
+        Some((&self.module()?.tables.files[span.file()], span))
+    }
+}

@@ -1,0 +1,171 @@
+//! The step that calls a built-in function.
+
+use std::sync::Arc;
+
+use circlet_dsl::Span;
+use circlet_dsl::builtin::Builtin;
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use crate::Value;
+use crate::rewrite::builtins::{self, Trouble, nodes};
+use crate::rewrite::context::Step;
+use crate::rewrite::{Context, Handle, Stop, example};
+
+/// What adding an item to a list costs of an attempt's budget. It keeps the longest list near 100 MB,
+/// even as it is moved to grow.
+const APPEND_COST: usize = 12;
+
+/// Reading this many items of a list costs one step.
+const ITEMS_PER_STEP: usize = 8;
+
+/// The commonest calls on plain values are answered here, without copying their arguments.
+#[inline]
+pub fn builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -> Step<Handle> {
+    use Builtin::*;
+    let value = match *args {
+        [list, more] if matches!(builtin, Append | Extend) => {
+            return grow(cx, list, more, builtin == Extend, site);
+        }
+        _ if cx.mode().recording => None,
+        [a] => match (builtin, cx.frame.get(a)) {
+            (Maybe | Proved, Value::Bool(_)) => return Ok(a),
+            (Not, Value::Bool(holds)) => Some(Value::Bool(!holds)),
+            (Len, Value::List(items)) => Some(Value::from(items.len() as i64)),
+            (Shape | Rank | DType, Value::Tensor(tensor)) => {
+                cx.graph.known_type(*tensor).map(|ty| match builtin {
+                    Shape => cx.memos.shapes.list(&ty.shape),
+                    Rank => Value::from(ty.rank() as i64),
+                    _ => Value::DType(ty.dtype.clone()),
+                })
+            }
+            _ => None,
+        },
+        [a, b] => match (builtin, cx.frame.get(a), cx.frame.get(b)) {
+            (And, Value::Bool(true), _) | (Or, Value::Bool(false), _) => return Ok(b),
+            (Item, Value::List(items), index) => {
+                index.as_int().and_then(|i| items.get(usize::try_from(i).ok()?)).cloned()
+            }
+            (Equal | NotEqual, a, b) if a.items().len() < ITEMS_PER_STEP => {
+                builtins::equal(a, b).map(|equal| Value::Bool(equal == (builtin == Equal)))
+            }
+            (_, a, b) => a.as_int().zip(b.as_int()).and_then(|(a, b)| on_ints(builtin, a, b)),
+        },
+        _ => None,
+    };
+    let Some(value) = value else { return any_builtin(cx, builtin, args, site) };
+    cx.spend(1, site)?;
+    Ok(cx.frame.hold(value))
+}
+
+#[inline(never)]
+fn any_builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -> Step<Handle> {
+    use Builtin::*;
+    let looks_past_types = matches!(
+        builtin,
+        Values | AllEqual | UsedOnce | SourceOf | SizesVary | Constant | InModule | Folded | User
+    );
+    cx.memos.looks_past_types += usize::from(looks_past_types);
+    if let Rebuild | User = builtin {
+        let args: SmallVec<[Value; 4]> =
+            args.iter().map(|arg| cx.frame.get(*arg).clone()).collect();
+        let step = if builtin == User { nodes::user } else { nodes::rebuild };
+        return step(cx, &args, site).map(|value| cx.frame.hold(value));
+    }
+    let mut values = SmallVec::<[&Value; 8]>::new();
+    args.iter().for_each(|arg| values.push(cx.frame.get(*arg)));
+    let read: usize = match builtin {
+        Len | Item | Slice | List => 0,
+        _ => values.iter().map(|value| value.items().len()).sum(),
+    };
+    let result = match builtin {
+        Constant | Folded | Inputs | Within | Weights | Symbol | MadeIn => {
+            let values: Vec<Value> = values.into_iter().cloned().collect();
+            match builtin {
+                Constant => builtins::constant(&values[0], &values[1])
+                    .map(|constant| cx.graph.add_constant(constant).into()),
+                Folded => nodes::folded(cx, &values[0]),
+                _ => example::make(cx, builtin, &values),
+            }
+        }
+        InModule => {
+            let (tensor, pattern) = (values[0], { values }[1]);
+            Ok(nodes::is_in_module(
+                nodes::module_of(cx, tensor),
+                pattern.as_str().unwrap_or_default(),
+            )
+            .into())
+        }
+        SourceOf => builtins::source_of({ values }[0], cx.graph, &cx.focus.from_root),
+        _ => builtins::apply(builtin, &{ values }, cx.graph),
+    };
+    let value = result.map_err(|trouble| stop_for(cx, trouble, args, site))?;
+    if cx.mode().recording {
+        note_comparison(cx, builtin, args, &value, site);
+    }
+    let new_items = value.as_list().filter(|_| builtin != Item).map_or(0, <[Value]>::len);
+    cx.spend(1 + read / ITEMS_PER_STEP + 4 * new_items, site)?;
+    Ok(cx.frame.hold(value))
+}
+
+#[cold]
+fn stop_for(cx: &mut Context, trouble: Trouble, args: &[Handle], site: u64) -> Stop {
+    let (stop, why) = match trouble {
+        Trouble::Miss(why) => (Stop::Miss, why),
+        Trouble::Symbolic => {
+            (Stop::Undecided, "this needs a number that is known only at run time")
+        }
+        Trouble::Fault(why) => return cx.fault_at(site, why),
+    };
+    cx.miss_at(stop, site, |cx| {
+        format!("{why}: {}", args.iter().map(|arg| cx.show(cx.frame.get(*arg))).join(", "))
+    })
+}
+
+#[cold]
+fn note_comparison(cx: &mut Context, builtin: Builtin, args: &[Handle], result: &Value, site: u64) {
+    if builtin == Builtin::InModule {
+        let module = nodes::module_of(cx, cx.frame.get(args[0]));
+        cx.notes.comparison = Some((Span(site), format!("its module is {module:?}")));
+        return;
+    }
+    let relation = match builtin {
+        Builtin::Equal => "is not",
+        Builtin::NotEqual => "equals",
+        Builtin::Less => "is not less than",
+        Builtin::LessOrEqual => "is more than",
+        Builtin::Greater => "is not more than",
+        Builtin::GreaterOrEqual => "is less than",
+        _ => return,
+    };
+    let [a, b] = [0, 1].map(|index| cx.show(cx.frame.get(args[index])));
+    cx.notes.comparison = match result {
+        Value::Bool(true) => None,
+        Value::Bool(false) => Some((Span(site), format!("{a} {relation} {b}"))),
+        _ => Some((Span(site), format!("{a} {} {b}", builtin.spelling().unwrap_or_default()))),
+    };
+}
+
+fn grow(cx: &mut Context, list: Handle, more: Handle, spread: bool, site: u64) -> Step<Handle> {
+    let more = cx.frame.get(more).clone();
+    let more = if spread { more.items() } else { std::slice::from_ref(&more) };
+    cx.spend(APPEND_COST * more.len(), site)?;
+    if let Value::List(items) = &mut cx.frame.values[list.0 as usize] {
+        Arc::make_mut(items).extend_from_slice(more);
+    }
+    Ok(list)
+}
+
+#[inline]
+fn on_ints(builtin: Builtin, a: i64, b: i64) -> Option<Value> {
+    Some(match builtin {
+        Builtin::Add => a.saturating_add(b).into(),
+        Builtin::Subtract => a.saturating_sub(b).into(),
+        Builtin::Multiply => a.saturating_mul(b).into(),
+        Builtin::Less => (a < b).into(),
+        Builtin::LessOrEqual => (a <= b).into(),
+        Builtin::Greater => (a > b).into(),
+        Builtin::GreaterOrEqual => (a >= b).into(),
+        _ => return None,
+    })
+}

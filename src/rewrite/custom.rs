@@ -1,0 +1,59 @@
+//! Putting custom operators' definitions in their places.
+
+use circlet_engine::rewrite::{Rewriter, RuleSet};
+use circlet_engine::{Graph, Model, Op};
+use itertools::Itertools;
+
+use crate::rewrite::pipeline::Pipeline;
+use crate::{Error, Stage};
+
+/// A definition may use other custom operators, to this depth.
+const DEEPEST: usize = 64;
+
+/// Expands each node of a `chosen` operator that has a definition. Returns why the first one stays, if one does.
+fn expand(
+    rewriter: &mut Rewriter,
+    rules: &RuleSet,
+    chosen: impl Fn(&Op) -> bool,
+) -> Result<Option<String>, Error> {
+    let mut obstacle = None;
+    for _ in 0..DEEPEST {
+        let (graph, before) = (rewriter.graph(), rewriter.change_count());
+        let is_due = |op: &Op| rules.book().is_defined(op) && chosen(op);
+        for node in graph.live_nodes().filter(|node| is_due(graph[*node].op())).collect_vec() {
+            let name = rewriter.graph()[node].op().name().to_owned();
+            let why = rewriter.expand(node)?.err();
+            obstacle =
+                obstacle.or(why.map(|why| format!("the definition of {name} misses: {why}")));
+        }
+        if rewriter.change_count() == before {
+            return Ok(obstacle);
+        }
+    }
+    Ok(Some(format!("definitions use each other over {DEEPEST} deep")))
+}
+
+/// Leaves only operators that have kernels, as far as definitions go.
+pub fn expand_all(graph: &mut Graph, rules: &RuleSet) -> Result<(), String> {
+    let obstacle = expand(&mut Rewriter::new(graph, rules), rules, |_| true);
+    obstacle.map_err(|error| error.to_string())?.map_or(Ok(()), Err)
+}
+
+/// What cannot be expanded stays, for the check against the target to report.
+pub fn expand_what_target_lacks(pipeline: &mut Pipeline, model: &mut Model) -> Result<(), Error> {
+    let (rules, stage) = (pipeline.rules, pipeline.stage);
+    let defined = rules.book().ops().iter().filter(|op| rules.book().is_defined(op));
+    // An operator that a rule of the target starts at is left to that rule.
+    let has_rules = |op: &Op| rules.iter().any(|rule| rule.root() == op && !rule.is_by_trait());
+    let lacking = defined.filter(|op| rules.lacks(op) && !has_rules(op)).collect_vec();
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    pipeline.rewrite(model, rules, |rewriter| {
+        expand(rewriter, rules, |op| lacking.contains(&op))?;
+        if stage > Stage::Simplify && rewriter.change_count() > 0 {
+            rewriter.run(&[Stage::Simplify])?;
+        }
+        Ok(())
+    })
+}
