@@ -1,8 +1,6 @@
 // Operators that onert loads, and then runs wrongly or only in some forms.
 
-/// onert holds the size of a file in an `int`, and its Python binding fails on an output that has a -1.
 #[target(onert)]
-#[file(largest: 2147483647, dynamic_outputs: false)]
 stage legalize
 
 /// A RESHAPE that stays in front of a constant.

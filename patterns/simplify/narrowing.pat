@@ -1,0 +1,72 @@
+// Beside a narrowed port: taking i32 further into the graph, wherever no number changes.
+#[group(simplify.narrowing)]
+stage simplify
+
+rule narrow_widened {
+    core.narrow(shared circle.cast(x, _), t)
+    where x.dtype == bool or (is_integer(x.dtype) and holds_all_of(t, x.dtype))
+    => cast(x, t)
+
+    example core.narrow(circle.cast(i32[3], i64), i32)
+    example core.narrow(circle.cast(bool[3], i64), i32)
+    reject  core.narrow(circle.cast(u32[3], i64), i32)
+}
+
+def holds_all_of(wide: dtype, narrow: dtype) =
+    limits(wide)[0] <= limits(narrow)[0] and limits(narrow)[1] <= limits(wide)[1]
+
+rule narrow_constant {
+    core.narrow(const c, t)
+    where all([convert(n, t) == n for n in values(c)])
+    => circle.cast(c, t)
+
+    example core.narrow(constant([1, -7], i64[2]), i32)
+    reject  core.narrow(constant([1, 2147483648], i64[2]), i32)
+}
+
+for Op in [circle.arg_max, circle.arg_min] {
+    /// No axis is longer than i32 can count.
+    rule narrow_position {
+        core.narrow(shared Op(x, dim, _), i32) => Op(x, dim, i32)
+
+        example core.narrow(Op(f32[2, 3], 1, i64), i32)
+    }
+}
+
+/// What only moves its elements can do so after they are narrowed, if that is known to be exact.
+rule narrow_before_move {
+    core.narrow(moves Op(x), t)
+    where x is circle.cast(..) or x is circle.arg_max(..) or x is circle.arg_min(..) or x is moves Inner(_)
+    => Op(core.narrow(x, t))
+
+    example core.narrow(circle.reshape(circle.arg_max(f32[2, 3], 1, i64), [2, 1]), i32)
+    reject  core.narrow(circle.reshape(i64[2], [2, 1]), i32)
+}
+
+rule gather_at_narrow_indices {
+    circle.gather(x, shared circle.cast(indices, i64), dim)
+    where indices.dtype == i32
+    => circle.gather(x, indices, dim)
+
+    example circle.gather(f32[3, 2], circle.cast(within(i32[4], 0, 2), i64), 0)
+}
+
+#[group(ports.narrowing)]
+stage legalize
+
+/// The target's own rules may have come to compute it in the narrow type.
+rule narrow_nothing {
+    core.narrow((shared circle.cast(x, _)) | x, t)
+    where x.dtype == t
+    => x
+
+    example core.narrow(circle.cast(i32[3], i64), i32)
+    example core.narrow(i32[3], i32)
+}
+
+#[warn("an output is narrowed, and wraps round if the model computes a number that its type cannot hold")]
+rule narrow_as_cast {
+    core.narrow(x, t) => circle.cast(x, t)
+
+    example core.narrow(i64[3], i32)
+}

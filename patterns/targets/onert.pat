@@ -1,0 +1,84 @@
+// What onert runs, and runs rightly. A dtype is listed only if a test has given right values with it.
+
+/// ONE's runtime, onert 0.1.0, with its `cpu` backend.
+target onert {
+    // Other runtimes take what onert does not, so the file is written all the same.
+    illegal warn
+    // It holds the size of a file in an `int`, and its Python binding fails on an output that has a -1.
+    file(largest: 2147483647, dynamic_outputs: false)
+    tensors rank 6
+
+    allow circle.add | circle.sub | circle.mul on f32 | i32 | i64 | quant(u8) | quant(i8)
+    allow circle.mul on bool
+    allow circle.div | circle.pow | circle.square | circle.floor | circle.round on f32
+    allow circle.abs | circle.exp | circle.log | circle.sqrt | circle.rsqrt | circle.sin | circle.cos on f32
+    allow circle.neg on f32 | i32 | i64
+    allow circle.add_n on f32 | i32 fixed
+    allow circle.zeros_like on f32 | i32
+    allow circle.maximum on f32 | quant(u8) rank 4
+    allow circle.minimum on f32 | i32 | quant(u8) rank 4
+    allow circle.squared_difference on f32 rank 4
+    allow circle.equal | circle.not_equal on f32 | i32 | i64 | bool | quant(u8) rank 4
+    allow circle.less | circle.less_equal | circle.greater | circle.greater_equal
+        on f32 | i32 | i64 | quant(u8) rank 4
+    allow circle.logical_not on bool
+
+    allow circle.floor_div(a, b) on f32 | i32 where broadcasts_within_four_axes([a, b])
+    allow circle.floor_mod(a, b) on f32 | i64 where broadcasts_within_four_axes([a, b])
+    allow circle.logical_and(a, b) | circle.logical_or(a, b) where broadcasts_within_four_axes([a, b])
+    allow circle.select_v2(c, a, b) | circle.select(c, a, b)
+        where a.dtype == f32 else "it selects only f32"
+        where broadcasts_within_four_axes([c, a, b])
+
+    allow circle.cast(_, t) on f32 | i32 | i64 | bool | u8 | u32
+        where contains([f32, i32, i64, bool, u8, u32], t) else "it cannot cast to this dtype"
+    allow circle.quantize on quant(u8) | quant(i8)
+    allow circle.quantize(_, t) on f32 where t.storage == u8 else "from f32, only u8 codes are right"
+    allow circle.dequantize(x) on quant(u8) | quant(i8)
+        where x.dtype.axis == none else "it mishandles per-channel scales"
+
+    allow circle.relu | circle.relu6 | circle.leaky_relu | circle.elu | circle.gelu on f32
+    allow circle.logistic | circle.tanh | circle.l2_normalization on f32 | quant(u8)
+    allow circle.log_softmax on f32 | quant(u8) fixed
+    allow circle.softmax on f32 | quant(u8) | quant(i8)
+    allow circle.rms_norm(x, ..) on f32 rank 4 fixed where x.rank >= 3 else "it needs three or four axes"
+    allow circle.rope(x, ..) on f32 rank 4 where x.shape[2] == 1 else "it uses only the first position"
+
+    allow circle.sum | circle.reduce_max | circle.reduce_prod on f32 | i32 rank 4
+    allow circle.mean on f32 | quant(u8) rank 4
+    allow circle.reduce_any | circle.reduce_all on bool rank 4
+    allow circle.arg_max | circle.arg_min on f32 | i32 | u8 | quant(u8)
+
+    allow circle.reshape | circle.squeeze | circle.expand_dims | circle.shape | circle.rank
+    allow circle.transpose | circle.gather on f32 | i32 | quant(u8)
+    allow circle.concatenation | circle.depth_to_space on f32 | i32 | i64 | quant(u8) | quant(i8)
+    allow circle.pack | circle.unpack on f32 | i32
+    allow circle.split on f32 | i32 | i64 | quant(u8)
+    allow circle.slice | circle.space_to_depth on f32 | quant(u8) rank 4
+    allow circle.strided_slice on f32 | i32 | i64 rank 5
+    allow circle.pad | circle.padv2 on f32 | quant(u8) | quant(i8) rank 4
+    allow circle.broadcast_to on f32 | i32 rank 5
+    allow circle.tile | circle.space_to_batch_nd | circle.batch_to_space_nd on f32
+    allow circle.reverse_v2(_, [_]) on f32
+    allow circle.one_hot on i32
+    allow circle.range | circle.fill on f32 | i32 | i64
+
+    allow circle.conv_2d(x, filter, ..) on f32 | quant(u8) | quant(i8)
+        where x.shape[3] == filter.shape[3] else "it gives wrong numbers for groups"
+    allow circle.depthwise_conv_2d | circle.average_pool_2d | circle.resize_bilinear
+        on f32 | quant(u8) | quant(i8)
+    allow circle.max_pool_2d on f32 | quant(u8)
+    allow circle.fully_connected on f32 | quant(u8)
+    allow circle.batch_matmul(a, ..) on f32 rank 4
+        where not (a is const _) else "it refuses a constant left side"
+    allow circle.cond | circle.while_loop
+
+    /// it never writes the results of SPLIT_V
+    deny circle.split_v
+}
+
+def broadcasts_within_four_axes(xs: tensor[]) {
+    where all([x.rank <= 4 for x in xs]) or all([proved(x.shape == xs[0].shape) for x in xs])
+        else "it broadcasts wrongly past four axes"
+    => true
+}
