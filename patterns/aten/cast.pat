@@ -1,5 +1,6 @@
 // One form for every cast, `_to_copy(x, dtype: t)`, so that later rules need to know no other.
 
+#[group(aten.cast)]
 stage aten
 
 for A in [aten.to.dtype, aten.to.device, aten.to.dtype_layout] {

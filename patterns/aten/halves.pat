@@ -1,5 +1,6 @@
 // Half-precision values are computed in f32, but a cast to half and straight back keeps its rounding.
 
+#[group(aten.halves)]
 stage aten
 
 /// The nearest number of that format, as f32. Ties go to the even one, and overflow to infinity.

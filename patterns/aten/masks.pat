@@ -9,6 +9,7 @@ op core.masked_read(x: tensor, indices: tensor?[], count: int) {
 def some_mask() = constant([1, 0, 1], bool[3])
 def masked_rows(x: tensor) = core.masked_read(x, [some_mask()], 2)
 
+#[group(aten.masks)]
 stage aten
 
 rule masked_read {

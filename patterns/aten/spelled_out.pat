@@ -1,4 +1,5 @@
 // Functions that models or core ATen spell out, and that are easier to recognise before lowering.
+#[group(aten.spelled_out)]
 stage aten
 
 def is_over_root_two(y: tensor, x: tensor) =

@@ -1,4 +1,5 @@
 // Chains of arithmetic with constants.
+#[group(fuse.constants)]
 stage fuse
 
 /// Whether two steps with these constants may become one. That rounds differently, which could move a

@@ -1,4 +1,5 @@
 // Functions that models spell out, and that Circle has one operator for.
+#[group(fuse.functions)]
 stage fuse
 
 /// Whether `c` is that one float, as far as f32 can tell.
@@ -82,6 +83,7 @@ rule fuse_gelu_tanh {
 
 // onert has no sound kernel for what follows.
 #[target(one)]
+#[group(fuse.functions)]
 stage fuse
 
 /// For tests.

@@ -1,5 +1,6 @@
 // Scales and biases that fold into the weights of a convolution or a fully connected layer.
 // A batch norm in eval mode is one of each.
+#[group(fuse.layers)]
 stage fuse
 
 /// A product with infinity would not distribute over a layer's sum.

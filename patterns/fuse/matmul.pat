@@ -1,4 +1,5 @@
 // Moves that a matrix product can do without.
+#[group(fuse.matmul)]
 stage fuse
 
 def swaps_last_axes(p: int[]) = p == [..range(len(p) - 2), len(p) - 1, len(p) - 2]

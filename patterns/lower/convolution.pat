@@ -1,4 +1,5 @@
 // Convolutions. The helpers take channels-last inputs and PyTorch's weights.
+#[group(lower.convolution)]
 stage lower
 
 def bias_or_zeros(b: tensor?, filters: int, t: dtype) = b ?? filled(0, t[filters])

@@ -1,4 +1,5 @@
 // Transposed convolutions. PyTorch's weights are [input channels, output channels of a group, ...].
+#[group(lower.convolution_transposed)]
 stage lower
 
 /// The sizes of the result before its padding is cut off.

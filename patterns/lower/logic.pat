@@ -1,5 +1,6 @@
 // Logic on truth values, and on the bits of integers.
 
+#[group(lower.logic)]
 stage lower
 
 for [A, C] in [[aten.logical_and, circle.logical_and], [aten.logical_or, circle.logical_or],

@@ -1,5 +1,6 @@
 // Other names and overloads of elementwise operators.
 
+#[group(lower.synonyms)]
 stage lower
 
 for [Synonym, A] in [

@@ -1,4 +1,5 @@
 // A float operator between DEQUANTIZE and QUANTIZE becomes an integer one.
+#[group(quantize.kernels)]
 stage quantize
 
 /// Whether integer kernels take activations of this dtype.

@@ -1,4 +1,5 @@
 // Convolutions and fully connected layers with quantised weights.
+#[group(quantize.layers)]
 stage quantize
 
 def is_symmetric(w: tensor) = all([z == middle_code(w.dtype.storage) for z in w.dtype.zero_points])

@@ -1,5 +1,6 @@
 // Operators that only move or pick elements do so on the codes. DEQUANTIZE moves late and QUANTIZE
 // early, until the two meet at an operator that computes. Every rule here is exact.
+#[group(quantize.moves)]
 stage quantize
 
 /// For tests.

@@ -1,5 +1,6 @@
 // Quantised weights stay codes in the file, whatever the model does to them.
 
+#[group(aten.weights)]
 stage aten
 
 /// Lowering would fold the cast of a small matrix. Tables and masks, which should fold, are rarely i8.
@@ -12,6 +13,7 @@ rule cast_of_small_weights {
     reject  aten._to_copy(weights(i8[2, 3]), dtype: f32)
 }
 
+#[group(quantize.weights)]
 stage quantize
 
 /// Only a cast that is too large to fold is still here.

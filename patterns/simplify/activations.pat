@@ -1,4 +1,5 @@
 // Activations that the operator before them can apply.
+#[group(simplify.activations)]
 stage simplify
 
 def FUSED_ACTIVATIONS =

@@ -1,5 +1,6 @@
 // Broadcasts that do nothing, or that the next operator does by itself.
 
+#[group(simplify.broadcasts)]
 stage simplify
 
 /// Only axes of size 1 are added, if any.

@@ -1,5 +1,6 @@
 // A result with no elements is a constant, so what follows it folds. Runtimes often fail on empty tensors.
 
+#[group(simplify.empty)]
 stage simplify
 
 /// The constant that stands for `x`. Misses unless `x` is empty.

@@ -1,5 +1,6 @@
 // Forms that suit a model which will be quantised later, or run on an NPU. TICO's settings switch them on.
 #[opt_in]
+#[group(simplify.for_quantizers)]
 stage simplify
 
 /// For tests.

@@ -1,5 +1,6 @@
 // Arithmetic, casts, choices and reductions that change no value.
 
+#[group(simplify.identities)]
 stage simplify
 
 /// Whether `c` is a constant of that number alone. A quantised code stands for another number.

@@ -1,4 +1,5 @@
 // Conversions between codes and numbers that undo one another.
+#[group(simplify.quantization)]
 stage simplify
 
 rule retag_and_back {

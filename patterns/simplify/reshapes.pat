@@ -1,5 +1,6 @@
 // Reshapes and transposes that do nothing, or that follow one another.
 
+#[group(simplify.reshapes)]
 stage simplify
 
 rule reshape_to_same_shape {

@@ -1,5 +1,6 @@
 // Slices, joins and pads that do nothing, or that follow one another.
 
+#[group(simplify.slices)]
 stage simplify
 
 rule slice_of_everything {

@@ -1,6 +1,7 @@
 // Circle operators that ONE's compiler has no node for. onert lacks all but the first as well.
 
 #[target(one)]
+#[group(one.missing_operators)]
 stage legalize
 
 rule reduce_all_as_any {
@@ -11,6 +12,7 @@ rule reduce_all_as_any {
 }
 
 #[target(one, onert)]
+#[group(one.missing_operators)]
 stage legalize
 
 rule embedding_lookup_as_gather {

@@ -3,6 +3,7 @@
 /// onert holds the size of a file in an `int`, and its Python binding fails on an output that has a -1.
 #[target(onert)]
 #[file(largest: 2147483647, dynamic_outputs: false)]
+#[group(onert.faulty_kernels)]
 stage legalize
 
 /// A RESHAPE that stays in front of a constant.

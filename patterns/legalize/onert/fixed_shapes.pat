@@ -1,6 +1,7 @@
 // Operators whose result onert does not resize, so that a run-time size overruns it.
 
 #[target(onert)]
+#[group(onert.fixed_shapes)]
 stage legalize
 
 /// After an operator whose shape operand is a tensor, onert resizes even what has a fixed shape.

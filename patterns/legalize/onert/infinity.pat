@@ -1,6 +1,7 @@
 // Kernels of onert that lose an infinity or a NaN.
 
 #[target(onert)]
+#[group(onert.infinity)]
 stage legalize
 
 /// A DIV that is known to give the greatest finite number in the place of infinity.

@@ -1,6 +1,7 @@
 // Moving bool and integer elements, which most of onert's kernels refuse. Every rule here is exact.
 
 #[target(onert)]
+#[group(onert.integer_moves)]
 stage legalize
 
 /// Whether f32 and i32 both hold every value of `t`.

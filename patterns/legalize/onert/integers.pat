@@ -2,6 +2,7 @@
 // A rule is exact, and wraps on overflow as PyTorch does, unless it states a range.
 
 #[target(onert)]
+#[group(onert.integers)]
 stage legalize
 
 def is_short_integer(t: dtype) = is_short(t) and t != bool

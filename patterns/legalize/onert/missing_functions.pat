@@ -1,6 +1,7 @@
 // Elementwise functions and normalisations that onert has no kernel for.
 
 #[target(onert)]
+#[group(onert.missing_functions)]
 stage legalize
 
 rule ceil_as_floor {
@@ -46,6 +47,16 @@ rule prelu_as_relu {
     => circle.relu(x) + circle.minimum(x, constant(0, f32[])) * alpha
 
     example circle.prelu(f32[2, 3], weights(f32[3]))
+}
+
+/// The kernel is missing for integers, wrong past four axes, and otherwise only slow.
+#[optional]
+rule squared_difference_as_square {
+    circle.squared_difference(a, b)
+    where len(a.dtype.scales) == 0
+    => circle.square(circle.sub(a, b))
+
+    example circle.squared_difference(f32[2, 3], f32[3])
 }
 
 rule reduce_min_as_max {

@@ -1,6 +1,7 @@
 // Scans and indexing that onert has no kernel for.
 
 #[target(onert)]
+#[group(onert.missing_indexing)]
 stage legalize
 
 /// The most elements that a table of all pairs may have.

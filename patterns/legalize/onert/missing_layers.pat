@@ -1,6 +1,7 @@
 // Convolutions, resizing and padding that onert has no kernel for.
 
 #[target(onert)]
+#[group(onert.missing_layers)]
 stage legalize
 
 /// An OHWI filter with `count` zeros after its taps along `dim`. Unlike a PAD, this always folds.

@@ -1,6 +1,7 @@
 // onert has no TOPK_V2. Each rule here gives equal elements in their first order.
 
 #[target(onert)]
+#[group(onert.missing_topk)]
 stage legalize
 
 /// The elements of each row of the matrix `x` at that row's `positions`.

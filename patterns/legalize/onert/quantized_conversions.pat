@@ -1,6 +1,7 @@
 // QUANTIZE and DEQUANTIZE. onert gets f32 to u8, u8 to i8 and back, and one scale from 8 bits to f32 right.
 
 #[target(onert)]
+#[group(onert.quantized_conversions)]
 stage legalize
 
 /// Whether `x` is a QUANTIZE that changes nothing but the storage type.

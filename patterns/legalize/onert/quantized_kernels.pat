@@ -2,6 +2,7 @@
 // What has no sound u8 kernel runs in f32, between a DEQUANTIZE and a QUANTIZE.
 
 #[target(onert)]
+#[group(onert.quantized_kernels)]
 stage legalize
 
 /// Floats that quantise to `x`. Moving them instead saves rounding them twice.

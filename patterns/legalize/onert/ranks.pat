@@ -1,6 +1,7 @@
 // onert holds at most six axes, and many of its kernels fewer. Past that they give wrong values.
 
 #[target(onert)]
+#[group(onert.ranks)]
 stage legalize
 
 def ONERT_MAX_RANK = 6

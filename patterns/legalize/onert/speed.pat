@@ -2,6 +2,7 @@
 
 #[target(onert)]
 #[optional]
+#[group(onert.speed)]
 stage legalize
 
 /// Whether a faster kernel saves more on `x` than one more operator costs.
@@ -47,15 +48,6 @@ for Op in [circle.div, onert.div] {
 
         example Op(f32[64, 64], within(f32[64, 1], 1, 2))
     }
-}
-
-/// Also wrong past four axes, and missing for integers.
-rule squared_difference_as_square {
-    circle.squared_difference(a, b)
-    where len(a.dtype.scales) == 0
-    => circle.square(circle.sub(a, b))
-
-    example circle.squared_difference(f32[2, 3], f32[3])
 }
 
 /// How many axes of `x` the kernel has to reorder. It is fast with up to three.

@@ -2,6 +2,7 @@
 
 #[target(onert)]
 #[optional]
+#[group(onert.speed_depthwise)]
 stage legalize
 
 /// How many floats an operator may write if the next is to find them in the cache.

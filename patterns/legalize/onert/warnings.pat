@@ -1,6 +1,7 @@
 // What onert has no sound way to run. The standard operator stays, for other runtimes.
 
 #[target(onert)]
+#[group(onert.warnings)]
 stage legalize
 
 def onert_casts(t: dtype) = contains([f32, i32, i64, bool, u8, u32], t)

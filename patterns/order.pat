@@ -1,0 +1,29 @@
+// Which group of rules is tried first, where rules of several files start at the same operator.
+// No result depends on a file's name. A file with no rival needs no group.
+
+// A cast that changes nothing goes before a rule moves it or looks through it.
+order aten.cast, aten.halves, aten.masks, aten.spelled_out, aten.weights
+
+// The particular case comes before the general one.
+order lower.logic, lower.synonyms
+order lower.convolution, lower.convolution_transposed
+
+// An empty result becomes a constant before its operator is merged with others.
+order simplify.activations, simplify.broadcasts, simplify.empty, simplify.for_quantizers,
+      simplify.identities, simplify.quantization, simplify.reshapes, simplify.slices
+
+// An integer kernel takes a QUANTIZE before that can move up past it.
+order quantize.kernels, quantize.layers, quantize.moves, quantize.weights
+
+// Constants are gathered into one, which a function or a layer then takes.
+order fuse.constants, fuse.functions, fuse.layers, fuse.matmul
+
+// What makes a graph right. An operator is replaced, or gets a dtype that onert has a kernel for, before
+// its rank is cut to what that kernel takes.
+order one.missing_operators, onert.faulty_kernels, onert.fixed_shapes, onert.infinity, onert.integer_moves,
+      onert.integers, onert.missing_functions, onert.missing_indexing, onert.missing_layers,
+      onert.missing_topk, onert.quantized_conversions, onert.quantized_kernels, onert.ranks
+
+// Then what makes it fast: a DIV that was sped up first would lose its infinities. A warning is for what
+// no rule could mend.
+order onert.ranks, onert.speed, onert.speed_depthwise, onert.warnings
