@@ -1,6 +1,7 @@
 // Operators that onert loads, and then runs wrongly or only in some forms.
 
 #[target(onert)]
+#[group(onert.faulty_kernels)]
 stage legalize
 
 /// A RESHAPE that stays in front of a constant.
