@@ -42,6 +42,7 @@ impl Examiner<'_> {
         if examples.is_empty() && self.rule.is_by_trait() {
             return None;
         }
+        let is_borrowed = examples.iter().flatten().any(|example| example.is_borrowed);
         let findings = examples.into_iter().map(|example| {
             let example = match example {
                 Ok(example) => example,
@@ -74,7 +75,10 @@ impl Examiner<'_> {
             true => Verdict::Passed,
             false => Verdict::Unchecked("no example starts at its operator".into()),
         };
-        Some((texts.join("\n\n"), verdicts.into_iter().fold(least, Verdict::and)))
+        match verdicts.into_iter().fold(least, Verdict::and) {
+            Verdict::Unchecked(_) if is_borrowed => None,
+            verdict => Some((texts.join("\n\n"), verdict)),
+        }
     }
 
     /// A lowering is easier to read without the lowerings that it leads to.
