@@ -10,7 +10,7 @@ order lower.convolution, lower.convolution_transposed
 
 // An empty result becomes a constant before its operator is merged with others.
 order simplify.activations, simplify.broadcasts, simplify.empty, simplify.for_quantizers,
-      simplify.identities, simplify.quantization, simplify.reshapes, simplify.slices
+      simplify.identities, simplify.narrowing, simplify.quantization, simplify.reshapes, simplify.slices
 
 // An integer kernel takes a QUANTIZE before that can move up past it.
 order quantize.kernels, quantize.layers, quantize.moves, quantize.weights

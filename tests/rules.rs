@@ -40,6 +40,11 @@ fn no_rule_fails_its_check() {
 }
 
 #[test]
+fn no_rule_gives_a_warning() {
+    assert_eq!(SUITE.warnings(), [""; 0]);
+}
+
+#[test]
 fn pytorchs_records_are_current() {
     let rules = SUITE.stale_records().join(", ");
     let command = "cargo run -- check --torch PYTHON --records tests/recorded/lowerings.jsonl";

@@ -75,6 +75,27 @@ class Attention(nn.Module):
         return {"logits": self.head(x + y.transpose(1, 2).reshape(2, 5, 8))}
 
 
+class Transformer(nn.Module):
+    """Separate projections, shared keys, a mask from the ids, both norms, GELU and six axes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed = nn.Embedding(11, 8)
+        self.norms = nn.ModuleList([nn.LayerNorm(8), nn.RMSNorm(8)])
+        self.q, self.k, self.v = nn.Linear(8, 8), nn.Linear(8, 4, bias=False), nn.Linear(8, 4)
+        self.drop = nn.Dropout(0.1)
+        for parameter in self.norms.parameters():
+            nn.init.normal_(parameter)
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        x = self.norms[0](self.drop(self.embed(tokens)))
+        q, k, v = (part(x).view(2, 6, -1, 2).transpose(1, 2) for part in (self.q, self.k, self.v))
+        y = F.scaled_dot_product_attention(q, k, v, (tokens != 0)[:, None, None], enable_gqa=True)
+        windows = y.reshape(2, 2, 2, 3, 2, 2).permute(0, 3, 1, 4, 2, 5).reshape(2, 6, 8)
+        scores = F.gelu(self.norms[1](windows)) @ x.mT
+        return scores, scores.argmax(-1)
+
+
 class Bfloat16(nn.Module):
     """Its numbers are small integers, so that rounding to bf16 changes nothing."""
 
@@ -183,6 +204,7 @@ SAMPLES: dict[str, Callable[[], Sample]] = {
     "views": lambda: Sample(Views(), (torch.randn(2, 4),)),
     "dynamic": dynamic,
     "control": lambda: Sample(Control(), (torch.randn(2, 3) + 3, torch.tensor(3))),
+    "transformer": lambda: Sample(Transformer(), (torch.arange(12).view(2, 6) % 7,)),
     "unsupported": unsupported,
 }
 
