@@ -51,13 +51,11 @@ for Op in [aten.add.Scalar, aten.sub.Scalar, aten.rsub.Scalar, aten.mul.Scalar, 
 }
 
 /// The operand that goes with all of `x`, as `v` goes with what the mask selects of it.
-def unmasked(v: operand, x: tensor, indices: tensor?[]) =
-    if not is_tensor(v) or v.rank <= axes_after_mask(x, indices) then v else masked_source(v, x, indices)
-
-def masked_source(v: tensor, like: tensor, indices: tensor?[]) {
-    let shared core.masked_read(source, indices, _) = v
-    where source.rank == like.rank
-    => source
+def unmasked(v: operand, x: tensor, indices: tensor?[]) {
+    let is_selected = is_tensor(v) and v.rank > axes_after_mask(x, indices)
+    let whole = if is_selected and v is core.masked_read(y, indices, _) and y.rank == x.rank then y else v
+    where not is_selected or whole != v else "the other operand is not selected by the same mask"
+    => whole
 }
 
 for Op in [aten.add.Tensor, aten.sub.Tensor, aten.mul.Tensor, aten.div.Tensor] {

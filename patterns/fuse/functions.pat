@@ -62,8 +62,7 @@ rule scale_into_rms_norm {
     example circle.mul(circle.rms_norm(f32[2, 3, 4], weights(f32[4]), 1e-5), weights(f32[4], 1, 2))
 }
 
-def is_cube_of(y: tensor, x: tensor) =
-    y is circle.mul(x, circle.mul(x, x)) or y is circle.mul(circle.mul(x, x), x)
+def is_cube_of(y: tensor, x: tensor) = y is (circle.mul(x, circle.mul(x, x)) | circle.mul(circle.mul(x, x), x))
 
 /// For tests.
 def some_tanh_gelu(x: tensor, half: float) =

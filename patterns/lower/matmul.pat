@@ -40,7 +40,7 @@ rule matmul_integers {
 /// FULLY_CONNECTED wants the matrix transposed, which costs nothing for these.
 rule matmul_weights {
     aten.matmul(x, w)
-    where w.rank == 2 and (w is const _ or w is circle.dequantize(const _) or w is circle.transpose(..))
+    where w.rank == 2 and w is (const _ | circle.dequantize(const _) | circle.transpose(..))
     => circle.fully_connected(x, aten.mT(w), keep_num_dims: true)
 
     example aten.matmul(f32[$n, 2, 3], weights(f32[3, 4]))

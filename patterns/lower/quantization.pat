@@ -14,7 +14,7 @@ def dtype_from(t: dtype, scale: operand, zero: operand, dim: int?) =
 
 /// A parameter in f32. PyTorch widens those that it chooses to f64, to no effect.
 def narrow_parameter(v: tensor) =
-    if v.dtype == f64 and is_cast_from(v, [f32]) then cast_source(v) else cast(v, f32)
+    if v.dtype == f64 and v is circle.cast(source, _) and source.dtype == f32 then source else cast(v, f32)
 
 /// A parameter, shaped to broadcast along `dim` of `x`.
 def parameter_along(v: operand, x: tensor, dim: int?) =

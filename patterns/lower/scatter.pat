@@ -169,7 +169,7 @@ rule scatter_value {
 
 /// The indices before they were broadcast along axes besides `d`, which saves comparing the copies.
 def distinct_index(i: tensor, d: int) {
-    let small = if i is circle.broadcast_to(..) then lifted(broadcast_input(i), i.rank) else i
+    let small = if i is circle.broadcast_to(source, _) then lifted(source, i.rank) else i
     => if proved(small.shape[d] == i.shape[d]) then small else i
 }
 

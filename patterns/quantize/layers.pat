@@ -97,30 +97,23 @@ def some_quantized_transpose_conv() =
                           some_dequantized(i8, [1, 1, 1, 2]), weights(f32[3]), "VALID", 1, 1)
 
 def has_quantized_weights(y: tensor) =
-    y is circle.conv_2d(filter: circle.dequantize(const _), act: "NONE", ..)
-    or y is circle.depthwise_conv_2d(filter: circle.dequantize(const _), act: "NONE", ..)
-    or y is circle.fully_connected(weights: circle.dequantize(const _), act: "NONE", ..)
+    y is (circle.conv_2d(filter: circle.dequantize(const _), act: "NONE", ..)
+          | circle.depthwise_conv_2d(filter: circle.dequantize(const _), act: "NONE", ..)
+          | circle.fully_connected(weights: circle.dequantize(const _), act: "NONE", ..))
 
 /// Whether `y` is such a layer, or the groups of one, behind a few moves.
 def follows_quantized_weights(y: tensor) =
     all([has_quantized_weights(part) for part in groups_of(behind_moves(y))])
 
-def groups_of(y: tensor) = if y is circle.concatenation(_, 3) then joined_parts(y) else [y]
-def joined_parts(y: tensor) { let shared circle.concatenation(parts, _) = y => parts }
+def groups_of(y: tensor) = if y is circle.concatenation(groups, 3) then groups else [y]
 
 /// `c` in the layout that `y` had before the transpose or reshape `moved`.
-def before_move(c: tensor, moved: tensor) =
+def before_move(c: tensor, moved: tensor, y: tensor) =
     if numel(c) == 1 then circle.reshape(c, [])
-    else if moved is circle.transpose(..) then before_transpose(c, moved)
-    else before_channel_reshape(c, moved)
+    else if moved is circle.transpose(_, p) then into(c, inverse(p))
+    else before_channel_reshape(c, moved, y)
 
-def before_transpose(c: tensor, moved: tensor) {
-    let shared circle.transpose(_, p) = moved
-    => into(c, inverse(p))
-}
-
-def before_channel_reshape(c: tensor, moved: tensor) {
-    let y = reshaped_from(moved)
+def before_channel_reshape(c: tensor, moved: tensor, y: tensor) {
     let dim = axis_after_reshape(moved.shape, index(lifted(c, moved.rank).shape, numel(c)), y.shape)
     => circle.reshape(c, with(ones(y.rank), dim, numel(c)))
 }
@@ -132,7 +125,7 @@ for [Move, how, channels] in [[circle.transpose, [0, 3, 1, 2], [3, 1, 1]],
         rule constant_up_to_quantized_layer {
             out @ Op(moved @ Move(y, argument), const c, act)
             where follows_quantized_weights(y) and out.shape == moved.shape and is_vector(c)
-            => Move(Op(y, before_move(c, moved), act), argument)
+            => Move(Op(y, before_move(c, moved, y), act), argument)
 
             example Op(Move(some_quantized_conv(i8), how), weights(f32[..channels]))
         }

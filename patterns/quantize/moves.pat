@@ -115,7 +115,7 @@ for [Op, sample, shape] in [[circle.max_pool_2d, some_max_pool, [1, 2, 2, 4]],
 for Bound in [circle.maximum, circle.minimum] {
     rule quantize_before_bound {
         circle.quantize(Bound(a, b), q)
-        where a.dtype == f32 and is_per_tensor(q) and (b is const _ or b is circle.dequantize(_))
+        where a.dtype == f32 and is_per_tensor(q) and b is (const _ | circle.dequantize(_))
         => Bound(circle.quantize(a, q), circle.quantize(b, q))
 
         example some_quantized(Bound(f32[2, 3], to(0.3, f32)), i8)
@@ -124,13 +124,9 @@ for Bound in [circle.maximum, circle.minimum] {
 }
 
 /// The codes behind a max pool's input. The lowest code pads as -infinity does.
-def pooled_codes(v: tensor) = if v is circle.padv2(..) then padded_with_lowest(v) else codes_behind(v)
-
-def padded_with_lowest(v: tensor) {
-    let shared circle.padv2(shared circle.dequantize(x), cells, value) = v
-    where is_per_tensor(x.dtype) and all_equal(value, -INF)
-    => circle.padv2(x, cells, circle.quantize(value, x.dtype))
-}
+def pooled_codes(v: tensor) =
+    if v is circle.padv2(circle.dequantize(x), cells, value) and is_per_tensor(x.dtype) and all_equal(value, -INF)
+    then circle.padv2(x, cells, circle.quantize(value, x.dtype)) else codes_behind(v)
 
 rule dequantize_after_max_pool {
     circle.max_pool_2d(v, act: "NONE", ..rest)

@@ -2,7 +2,7 @@
 stage fuse
 
 /// Whether `x` is `on_steps` already.
-def is_on_steps(x: tensor) = x is circle.round(_) or x is circle.mul(circle.round(_), const _)
+def is_on_steps(x: tensor) = x is (circle.round(_) | circle.mul(circle.round(_), const _))
 
 /// `x` rounded as PyTorch does, which leaves QUANTIZE no half to round.
 def on_steps(x: tensor, q: dtype) {

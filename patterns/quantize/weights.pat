@@ -145,7 +145,7 @@ rule gather_of_weights {
 }
 
 def is_shifted_weights(v: tensor) =
-    v is circle.dequantize(const _) or v is circle.sub(circle.dequantize(const _), const _)
+    v is (circle.dequantize(const _) | circle.sub(circle.dequantize(const _), const _))
 
 for Op in [circle.sub, circle.mul] {
     rule gather_of_scaled_weights {

@@ -7,27 +7,19 @@ def FUSED_ACTIVATIONS =
 
 /// Whether `y` comes from an operator with weights and no activation.
 def is_plain_layer(y: tensor) =
-    y is circle.conv_2d(act: "NONE", ..) or y is circle.depthwise_conv_2d(act: "NONE", ..)
-    or y is circle.transpose_conv(act: "NONE", ..) or y is circle.fully_connected(act: "NONE", ..)
+    y is (circle.conv_2d(act: "NONE", ..) | circle.depthwise_conv_2d(act: "NONE", ..)
+          | circle.transpose_conv(act: "NONE", ..) | circle.fully_connected(act: "NONE", ..))
 
 def is_plain_arithmetic(y: tensor) =
-    y is circle.add(_, _) or y is circle.sub(_, _) or y is circle.mul(_, _) or y is circle.div(_, _)
-
-def transposed_from(y: tensor) { let shared circle.transpose(x, _) = y => x }
-def reshaped_from(y: tensor) { let shared circle.reshape(x, _) = y => x }
-def sliced_from(y: tensor) { let shared circle.strided_slice(x, ..) = y => x }
-def first_joined(y: tensor) { let shared circle.concatenation([x, ..], _) = y => x }
+    y is (circle.add(_, _) | circle.sub(_, _) | circle.mul(_, _) | circle.div(_, _))
 
 /// What made the elements of `y`, behind the few moves that lowering puts after a layer. It stops
 /// at a value that has other users.
 def behind_moves(y: tensor) =
     fold x = y for _ in range(5) then
-        if not used_once(x) then x
-        else if x is circle.transpose(..) then transposed_from(x)
-        else if x is circle.reshape(..) then reshaped_from(x)
-        else if x is circle.strided_slice(..) then sliced_from(x)
-        else if x is circle.concatenation(..) then first_joined(x)
-        else x
+        if used_once(x) and x is (circle.transpose(source, _) | circle.reshape(source, _)
+                                  | circle.strided_slice(source, ..) | circle.concatenation([source, ..], _))
+        then source else x
 
 def follows_layer(y: tensor) = is_plain_layer(behind_moves(y)) and used_once(behind_moves(y))
 def follows_arithmetic(y: tensor) = is_plain_arithmetic(behind_moves(y)) and used_once(behind_moves(y))

@@ -30,19 +30,10 @@ rule tile_of_ones {
 
 /// What `x` is made from, if it is a broadcast, or a reshape that adds or drops leading ones. Otherwise `x`.
 def before_broadcast(x: tensor) =
-    if x is circle.broadcast_to(..) then broadcast_input(x)
-    else if x is circle.reshape(..) then before_leading_ones(x)
+    if x is circle.broadcast_to(source, _) then source
+    else if x is circle.reshape(source, _)
+        and proved([..ones(x.rank), ..source.shape] == [..ones(source.rank), ..x.shape]) then source
     else x
-
-def broadcast_input(x: tensor) {
-    let shared circle.broadcast_to(input, _) = x
-    => input
-}
-
-def before_leading_ones(x: tensor) {
-    let shared circle.reshape(input, _) = x
-    => if proved([..ones(x.rank), ..input.shape] == [..ones(input.rank), ..x.shape]) then input else x
-}
 
 /// `before_broadcast(x)`, if with the operator's `other` operands it still gives that `shape`.
 def leanest_operand(x: tensor, other: int[], shape: int[]) =

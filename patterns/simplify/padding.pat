@@ -55,7 +55,7 @@ rule pad_rectified_with_zeros {
     circle.max_pool_2d(circle.padv2(x, pads, value), "VALID", sh, sw, kh, kw, act)
     let [[0, 0], rows, columns, [0, 0]] = pads
     where all_equal(value, -INF) and max(rows) < kh and max(columns) < kw
-    where x is circle.relu(_) or x is circle.conv_2d(act: "RELU", ..) or x is circle.add(act: "RELU", ..)
+    where x is (circle.relu(_) | circle.conv_2d(act: "RELU", ..) | circle.add(act: "RELU", ..))
     => circle.max_pool_2d(circle.pad(x, pads), "VALID", sh, sw, kh, kw, act)
 
     example circle.max_pool_2d(some_bordered(circle.relu(f32[1, 4, 4, 2]), -INF), "VALID", 2, 2, 3, 3)

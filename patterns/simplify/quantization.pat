@@ -67,12 +67,7 @@ for [Bound, end] in [[circle.maximum, 0], [circle.minimum, 1]] {
 }
 
 def is_clamped_above(y: tensor, low: tensor) =
-    y is circle.minimum(circle.maximum(_, low), const _) and upper_bound_of(y) >= max(values(low))
-
-def upper_bound_of(y: tensor) {
-    let shared circle.minimum(_, const high) = y
-    => min(values(high))
-}
+    y is circle.minimum(circle.maximum(_, low), const high) and min(values(high)) >= max(values(low))
 
 /// Codes with a run-time scale need not become integers on their way back to numbers.
 rule codes_stay_float {

@@ -13,7 +13,7 @@ def is_moderate(c: tensor) =
     c is const _ and numel(c) <= 4096 and all([abs(v) >= 1e-30 and abs(v) <= 1e30 for v in values(c)])
 
 /// Whether `x` is cast from integers, and so holds no infinity.
-def was_integer(x: tensor) = x is circle.cast(_, _) and is_integer(cast_source(x).dtype)
+def was_integer(x: tensor) = x is circle.cast(source, _) and is_integer(source.dtype)
 
 /// Half of a / b. Doubling it is exact, and makes an infinity of a clamped one.
 def half_quotient(a: tensor, b: tensor) =
@@ -46,12 +46,7 @@ rule divide_to_infinity {
     reject  circle.div(f32[2, 3], f32[2, 3])
 }
 
-def abs_source(x: tensor) {
-    let shared circle.abs(source) = x
-    => source
-}
-
-def is_clamped_quotient(x: tensor) = (if x is circle.abs(_) then abs_source(x) else x) is circle.div(_, _)
+def is_clamped_quotient(x: tensor) = x is (circle.div(_, _) | circle.abs(circle.div(_, _)))
 
 for Op in [circle.equal, circle.not_equal, circle.less] {
     /// `isinf`, `isfinite` and `nan_to_num` of a quotient look for the number that it is clamped to.

@@ -7,33 +7,21 @@ stage legalize
 /// Whether f32 and i32 both hold every value of `t`.
 def is_short(t: dtype) = contains([bool, u8, i8, u16, i16], t)
 
-def cast_source(x: tensor) {
-    let shared circle.cast(source, _) = x
-    => source
-}
-
-def reshape_source(x: tensor) {
-    let shared circle.reshape(source, _) = x
-    => source
-}
-
-def is_cast_from(x: tensor, dtypes: dtype[]) =
-    x is circle.cast(_, _) and contains(dtypes, cast_source(x).dtype)
-
-def before_reshape(x: tensor) = if x is circle.reshape(_, _) then reshape_source(x) else x
-
 /// Whether the way that `x` is made shows that its elements fit in i32.
 def fits_i32(x: tensor) {
-    let y = before_reshape(x)
-    => is_cast_from(y, [bool, u8, i8, u16, i16, i32]) or y is circle.arg_max(..) or y is circle.arg_min(..)
+    let y = if x is circle.reshape(source, _) then source else x
+    => (y is circle.cast(narrow, _) and (is_short(narrow.dtype) or narrow.dtype == i32))
+       or y is (circle.arg_max(..) | circle.arg_min(..))
        or (y is const _ and numel(y) <= 8192 and all([abs(v) <= limits(i32)[1] for v in values(y)]))
 }
 
 /// The low 32 bits of `x`, as i32.
-def low_word(x: tensor) = cast(if is_cast_from(x, [bool, u8, i32]) then cast_source(x) else x, i32)
+def low_word(x: tensor) =
+    cast(if x is circle.cast(source, _) and contains([bool, u8, i32], source.dtype) then source else x, i32)
 
 /// An f32 or i32 tensor that gives the short `x` when it is cast.
-def carrier(x: tensor) = if is_cast_from(x, [f32, i32]) then cast_source(x) else circle.cast(x, f32)
+def carrier(x: tensor) =
+    if x is circle.cast(source, _) and contains([f32, i32], source.dtype) then source else circle.cast(x, f32)
 
 def some_transpose(x: tensor) = circle.transpose(x, [1, 0])
 def some_gather(x: tensor) = circle.gather(x, within(i32[4], 0, 2), 1)

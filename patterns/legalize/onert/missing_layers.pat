@@ -4,17 +4,13 @@
 #[group(onert.missing_layers)]
 stage legalize
 
-/// An OHWI filter with `count` zeros after its taps along `dim`. Unlike a PAD, this always folds.
-def zero_taps(filter: tensor, dim: int, count: int) =
-    if count == 0 then filter
-    else circle.concatenation([filter, filled(0, filter.dtype[..with(filter.shape, dim, count)])], dim)
-
 /// A transposed convolution's filter as an ordinary one, with a set of filters for each position
 /// within a stride.
 def phase_filters(filter: tensor, sh: int, sw: int) {
     let [filters, kh, kw, channels] = filter.shape
     let [rows, columns] = [ceil_div(kh, sh), ceil_div(kw, sw)]
-    let whole = zero_taps(zero_taps(filter, 1, rows * sh - kh), 2, columns * sw - kw)
+    let padded = circle.pad(filter, around_image([[0, rows * sh - kh], [0, columns * sw - kw]]))
+    let whole = if filter is const _ then folded(padded) else padded
     let taps = circle.reverse_v2(circle.reshape(whole, [filters, rows, sh, columns, sw, channels]), [1, 3])
     let phases = circle.transpose(taps, [2, 4, 0, 1, 3, 5])
     => circle.reshape(phases, [sh * sw * filters, rows, columns, channels])

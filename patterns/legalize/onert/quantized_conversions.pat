@@ -6,15 +6,10 @@ stage legalize
 
 /// Whether `x` is a QUANTIZE that changes nothing but the storage type.
 def is_recoding(x: tensor) =
-    x is circle.quantize(_, _) and quantize_source(x).dtype.bits == 8 and x.dtype.bits == 8
-    and recoded(quantize_source(x).dtype, x.dtype.storage) == x.dtype
+    x is circle.quantize(source, _) and source.dtype.bits == 8 and x.dtype.bits == 8
+    and recoded(source.dtype, x.dtype.storage) == x.dtype
 
-def quantize_source(x: tensor) {
-    let shared circle.quantize(source, _) = x
-    => source
-}
-
-def before_recoding(x: tensor) = if is_recoding(x) then quantize_source(x) else x
+def before_recoding(x: tensor) = if x is circle.quantize(source, _) and is_recoding(x) then source else x
 
 /// The numbers of an 8-bit `x` in u8, for which onert has the most kernels.
 def unsigned(x: tensor) = stored_as(before_recoding(x), u8)
@@ -46,17 +41,17 @@ rule quantize_saturates {
 }
 
 rule quantize_of_recoding {
-    circle.quantize(x, q)
+    circle.quantize(x @ shared circle.quantize(source, _), q)
     where is_recoding(x)
-    => requantized(quantize_source(x), q)
+    => requantized(source, q)
 
     example stored_as(stored_as(some_codes(u8), i8), u8)
 }
 
 rule dequantize_of_recoding {
-    circle.dequantize(x)
+    circle.dequantize(x @ shared circle.quantize(source, _))
     where is_recoding(x)
-    => circle.dequantize(quantize_source(x))
+    => circle.dequantize(source)
 
     example circle.dequantize(stored_as(some_codes(u8), i8))
 }

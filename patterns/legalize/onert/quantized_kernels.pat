@@ -7,8 +7,7 @@ stage legalize
 
 /// Floats that quantise to `x`. Moving them instead saves rounding them twice.
 def floats_behind(x: tensor) =
-    if x is circle.quantize(_, _) and quantize_source(x).dtype == f32 then quantize_source(x)
-    else circle.dequantize(x)
+    if x is circle.quantize(source, _) and source.dtype == f32 then source else circle.dequantize(x)
 
 /// STRIDED_SLICE takes no codes, but SLICE does, and GATHER takes steps.
 rule slice_of_codes {

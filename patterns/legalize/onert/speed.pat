@@ -92,7 +92,8 @@ rule conv_of_four_channels {
     circle.conv_2d(circle.pad(x, [images, rows, columns, [0, 0]]), const w, ..rest)
     let [_, kh, kw, 3] = w.shape
     where min(kh, kw) >= 3 and max(kh, kw) <= 7 and w.dtype == f32 and is_worth_speeding(x)
-    => circle.conv_2d(circle.pad(x, [images, rows, columns, [0, 1]]), zero_taps(w, 3, 1), ..rest)
+    let filter = folded(circle.pad(w, [[0, 0], [0, 0], [0, 0], [0, 1]]))
+    => circle.conv_2d(circle.pad(x, [images, rows, columns, [0, 1]]), filter, ..rest)
 
     example circle.conv_2d(circle.pad(f32[1, 40, 40, 3], [[0, 0], [1, 1], [1, 1], [0, 0]]),
                            weights(f32[2, 3, 3, 3]), weights(f32[2]), "VALID", 2, 2)
