@@ -112,12 +112,10 @@ for Op in [circle.arg_max, circle.arg_min] {
     }
 }
 
-for Op in [circle.softmax, circle.log_softmax, circle.l2_normalization] {
-    /// These work along the last axis, so that one has to stay.
-    rule layout_along_last_axis(p: int[]) {
-        Op(x, ..rest)
-        where x.rank == len(p) and p[-1] == x.rank - 1
-        => back(Op(into(x, p), ..rest), p)
-        example Op(f32[2, 3, 4])
-    }
+/// These work along the last axis, so that one has to stay.
+rule layout_along_last_axis(p: int[]) {
+    rowwise Op(x)
+    where x.rank == len(p) and p[-1] == x.rank - 1
+    => back(Op(into(x, p)), p)
+    example circle.softmax(f32[2, 3, 4])
 }

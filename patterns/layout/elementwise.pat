@@ -2,16 +2,16 @@
 
 stage layout
 
-for Op in [circle.relu, circle.relu6, circle.relu_n1_to_1, circle.relu_0_to_1, circle.elu, circle.logistic,
-           circle.tanh, circle.hard_swish, circle.gelu, circle.abs, circle.neg, circle.sign, circle.square,
-           circle.exp, circle.log, circle.sqrt, circle.rsqrt, circle.sin, circle.cos, circle.floor, circle.ceil,
-           circle.round] {
-    rule layout_unary(p: int[]) {
-        Op(x, ..rest)
-        where x.rank == len(p)
-        => back(Op(into(x, p), ..rest), p)
-        example Op(within(f32[2, 3, 4], 0.5, 8))
-    }
+/// These have rules of their own below, by whose names they can be switched off.
+def has_own_rule(y: tensor) =
+    y is (circle.leaky_relu(..) | circle.cast(..) | circle.logical_not(..) | circle.dequantize(..)
+          | circle.quantize(..) | circle.atan2(..))
+
+rule layout_unary(p: int[]) {
+    out @ elementwise Op(x)
+    where x.rank == len(p) and not has_own_rule(out)
+    => back(Op(into(x, p)), p)
+    example circle.relu(within(f32[2, 3, 4], 0.5, 8))
 }
 
 for [Op, t, second] in [[circle.leaky_relu, f32, 0.1], [circle.cast, i32, f32]] {
@@ -41,18 +41,15 @@ rule layout_quantize(p: int[]) {
     example circle.quantize(f32[2, 3, 4], quant(i8, [0.1, 0.2, 0.3], 0, axis: 1))
 }
 
-for [Op, t] in [[circle.add, f32], [circle.sub, f32], [circle.mul, f32], [circle.div, f32], [circle.pow, f32],
-                [circle.maximum, f32], [circle.minimum, f32], [circle.squared_difference, f32],
-                [circle.floor_div, f32], [circle.floor_mod, f32], [circle.prelu, f32],
-                [circle.equal, f32], [circle.not_equal, f32], [circle.less, f32], [circle.less_equal, f32],
-                [circle.greater, f32], [circle.greater_equal, f32], [circle.bitwise_xor, i32],
-                [circle.logical_and, bool], [circle.logical_or, bool]] {
-    rule layout_binary(p: int[]) {
-        out @ Op(a, b, ..rest)
-        where out.rank == len(p)
-        => back(Op(into(a, p), into(b, p), ..rest), p)
-        example Op(t[2, 3, 4], t[3, 1])
-    }
+rule layout_binary(p: int[]) {
+    out @ elementwise Op(a, b)
+    where out.rank == len(p) and not has_own_rule(out)
+    => back(Op(into(a, p), into(b, p)), p)
+
+    example circle.add(f32[2, 3, 4], f32[3, 1])
+    example circle.add_n([f32[2, 3, 4], f32[2, 3, 4]])
+    example circle.logical_and(bool[2, 3, 4], bool[3, 1])
+    example circle.bitwise_xor(i32[2, 3, 4], within(i32[3, 1], 0, 9))
 }
 
 /// ATAN2 does not broadcast.

@@ -9,11 +9,12 @@ def empty_constant(x: tensor) {
     => constant(0, x.type)
 }
 
-for [Op, t] in BROADCASTING_OPERATORS {
-    rule empty_elementwise {
-        out @ Op(..) => empty_constant(out)
-        example Op(t[0, 1], t[3])
-    }
+rule empty_elementwise {
+    out @ elementwise Op(_, _) => empty_constant(out)
+
+    example circle.add(f32[0, 1], f32[3])
+    example circle.logical_and(bool[0, 1], bool[3])
+    example circle.bitwise_xor(i32[0, 1], i32[3])
 }
 
 for [Op, setting] in [[circle.reshape, [0, 6]], [circle.transpose, [1, 0]], [circle.broadcast_to, [2, 3, 0]],

@@ -52,20 +52,16 @@ rule select_rank {
 
 def seven_axes(t: dtype) = t[2, 1, 2, 1, 2, 1, 3]
 
-for [Op, t] in [
-    [circle.abs, f32], [circle.neg, f32], [circle.square, f32], [circle.exp, f32], [circle.log, f32],
-    [circle.sqrt, f32], [circle.rsqrt, f32], [circle.sin, f32], [circle.cos, f32], [circle.floor, f32],
-    [circle.round, f32], [circle.relu, f32], [circle.relu6, f32], [circle.elu, f32], [circle.tanh, f32],
-    [circle.logistic, f32], [circle.gelu, f32], [circle.softmax, f32], [circle.log_softmax, f32],
-    [circle.logical_not, bool],
-] {
-    rule unary_rank {
-        Op(x, ..rest)
-        where x.rank > ONERT_MAX_RANK
-        => circle.reshape(Op(circle.reshape(x, [prod(x.shape[:-1]), x.shape[-1]]), ..rest), x.shape)
+rule unary_rank {
+    out @ (elementwise Op(x) | rowwise Op(x))
+    where x.rank > ONERT_MAX_RANK
+    where not out is (circle.cast(..) | circle.leaky_relu(..)) else "the next rule takes this operator"
+    where not out is (circle.quantize(..) | circle.dequantize(..)) else "a RESHAPE of codes may need this again"
+    => circle.reshape(Op(circle.reshape(x, [prod(x.shape[:-1]), x.shape[-1]])), x.shape)
 
-        example Op(seven_axes(t))
-    }
+    example circle.abs(seven_axes(f32))
+    example circle.logical_not(seven_axes(bool))
+    reject  circle.dequantize(seven_axes(quant(i8, 0.1, 3)))
 }
 
 for [Op, setting] in [[circle.cast, i32], [circle.leaky_relu, 0.1]] {
