@@ -6,12 +6,6 @@ stage fuse
 def is_about(c: tensor, number: float) =
     is_float(c.dtype) and numel(c) == 1 and abs(values(c)[0] - number) <= abs(number) * 2e-7
 
-/// The number that `c` holds. Misses unless it is one float that does not raise the rank of `x`.
-def sole_float(c: tensor, x: tensor) {
-    where is_float(c.dtype) and numel(c) == 1 and c.rank <= x.rank
-    => values(c)[0]
-}
-
 rule square_of_product {
     circle.mean(circle.mul(x, x), ..rest)
     where is_float(x.dtype)

@@ -3,15 +3,9 @@
 #[group(fuse.layers)]
 stage fuse
 
-/// A product with infinity would not distribute over a layer's sum.
-def all_finite(c: tensor) = is_float(c.dtype) and all_equal(circle.sub(c, c), 0)
-
-/// Whether `c` is one finite number, or one for each item along the last axis of `y`.
-def is_per_channel(c: tensor, y: tensor) =
-    c.rank <= y.rank and prod(c.shape[:-1]) == 1 and contains([1, y.shape[-1]], numel(c)) and all_finite(c)
-
-/// `c` laid along axis `dim` of the weights `w`, and multiplied in.
-def scaled_along(w: tensor, dim: int, c: tensor) = w * circle.reshape(c, with(ones(w.rank), dim, numel(c)))
+/// `c` laid along axis `dim` of the weights `w`, and multiplied in. It must be finite, as a product with
+/// infinity would not distribute over a layer's sum.
+def scaled_along(w: tensor, dim: int, c: tensor) = w * laid_along(c, dim, w.rank)
 
 for [Conv, some, filters] in [
     [circle.conv_2d, some_conv, 0], [circle.depthwise_conv_2d, some_depthwise, 3],

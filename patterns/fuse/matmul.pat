@@ -2,8 +2,6 @@
 #[group(fuse.matmul)]
 stage fuse
 
-def swaps_last_axes(p: int[]) = p == [..range(len(p) - 2), len(p) - 1, len(p) - 2]
-
 rule adjoint_lhs {
     circle.batch_matmul(shared circle.transpose(a, p), b, adjoint, ..rest)
     where swaps_last_axes(p)

@@ -2,12 +2,6 @@
 
 stage layout
 
-/// One number for each axis, in the layout `p`.
-def reordered(numbers: int[], p: int[]) = [numbers[d] for d in p]
-
-/// Where the axes `dims` are in the layout `p`.
-def renumbered(dims: int[], p: int[]) = sorted([index(p, d) for d in dims])
-
 /// Undoes `into` for a result that has lost the axes `dims`.
 def back_without(y: tensor, dims: int[], p: int[]) {
     let left = [d for d in p if not contains(dims, d)]

@@ -2,8 +2,6 @@
 #[group(lower.convolution)]
 stage lower
 
-def bias_or_zeros(b: tensor?, filters: int, t: dtype) = b ?? filled(0, t[filters])
-
 /// `simplify` drops the pad if it is empty, and turns it into SAME if it is that.
 def dense_convolution(x: tensor, w: tensor, b: tensor, stride: int[], pads: int[][], dilation: int[]) =
     circle.conv_2d(circle.pad(x, around_image(pads)), nhwc(w), b, "VALID",

@@ -3,22 +3,16 @@
 /// A window's argument for each of `n` axes. One number stands for all of them.
 def per_axis(values: int[], n: int) = if len(values) == 1 then [values[0] for _ in range(n)] else values
 
-/// The paddings of an NHWC image, from those of its height and width.
-def around_image(pads: int[][]) = [[0, 0], ..pads, [0, 0]]
-
 /// Drops the batch axis that `lifted` added to an input of that rank, if it did.
 def unlifted(y: tensor, rank: int) = circle.reshape(y, y.shape[y.rank - rank:])
-
-def channels_to_back(x: tensor) = circle.transpose(x, [0, ..range(2, x.rank), 1])
-def channels_to_front(x: tensor) = circle.transpose(x, [0, x.rank - 1, ..range(1, x.rank - 1)])
 
 /// A sequence as an image of one row. The reshape is inside the transposes, so that those of
 /// neighbouring layers meet and cancel.
 def row_image(x: tensor) = nchw(aten.unsqueeze(channels_to_back(lifted(x, 3)), 1))
 def from_row_image(y: tensor, x: tensor) = unlifted(channels_to_front(aten.squeeze.dim(nhwc(y), 1)), x.rank)
 
-/// A volume is pooled in two steps: over height and width as `plane_images`, and that result over depth
-/// as `column_images`.
+/// A volume is pooled in two steps: over height and width as `plane_images`, which merges all axes
+/// before the last three, and that result over depth as `column_images`.
 def plane_images(x: tensor) = circle.reshape(x, [prod(x.shape[:-3]), ..x.shape[-3:]])
 def column_images(planes: tensor) =
     nchw(circle.reshape(planes, [..planes.shape[:2], 1, prod(planes.shape[2:])]))

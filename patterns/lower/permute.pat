@@ -55,8 +55,6 @@ def named_first(x: tensor, dims: int[]) {
     => [..named, ..axes_besides(x, named)]
 }
 
-def axes_besides(x: tensor, dims: int[]) = [d for d in range(x.rank) if not contains(dims, d)]
-
 /// One axis at a time, which is all that most runtimes take.
 rule flip {
     aten.flip(x, dims)
@@ -103,14 +101,11 @@ rule roll {
 /// The order that reads `a * b` channels, laid out as `a` groups of `b`, across the groups.
 def across_groups(a: int, b: int) = aten.ravel(strided_positions([b, a], [1, b]))
 
-/// `x` with all axes before its last three merged into one.
-def as_image_batch(x: tensor) = circle.reshape(x, [prod(x.shape[:-3]), ..x.shape[-3:]])
-
 /// PyTorch orders channels as (channel, row, column), and Circle as (row, column, channel).
 rule pixel_shuffle {
     aten.pixel_shuffle(x, r)
-    let blocks = circle.gather(nhwc(as_image_batch(x)), across_groups(div(x.shape[-3], r * r), r * r), 3)
-    let images = if r == 1 then as_image_batch(x) else nchw(circle.depth_to_space(blocks, r))
+    let blocks = circle.gather(nhwc(plane_images(x)), across_groups(div(x.shape[-3], r * r), r * r), 3)
+    let images = if r == 1 then plane_images(x) else nchw(circle.depth_to_space(blocks, r))
     => circle.reshape(images, [..x.shape[:-3], ..images.shape[1:]])
 
     example aten.pixel_shuffle(f32[$n, 8, 2, 3], 2)
@@ -119,7 +114,7 @@ rule pixel_shuffle {
 
 rule pixel_unshuffle {
     aten.pixel_unshuffle(x, r)
-    let blocks = circle.space_to_depth(nhwc(as_image_batch(x)), r)
+    let blocks = circle.space_to_depth(nhwc(plane_images(x)), r)
     let images = nchw(circle.gather(blocks, across_groups(r * r, x.shape[-3]), 3))
     => if r == 1 then x else circle.reshape(images, [..x.shape[:-3], ..images.shape[1:]])
 

@@ -11,7 +11,6 @@ def reduced_axes(x: tensor, dims: int[]?) =
 def reduced_count(x: tensor, dims: int[]?) = prod([x.shape[d] for d in reduced_axes(x, dims)])
 
 def listed(dim: int?) = if dim == none then [] else [dim]
-def flat(x: tensor) = circle.reshape(x, [numel(x)])
 
 /// The dtype in which sums and products come: integers and bool become i64.
 def total_dtype(x: tensor, t: dtype?) = t ?? (if is_float(x.dtype) then x.dtype else i64)

@@ -15,16 +15,12 @@ def slice_bounds(start: int?, end: int?, n: int) {
     => [first, max(first, last)]
 }
 
-/// A slice along axis `d`, whose bounds are in range.
-def axis_slice(x: tensor, d: int, first: int, last: int, step: int = 1) = circle.strided_slice(
-    x, with(zeros(x.rank), d, first), with(x.shape, d, last), with(ones(x.rank), d, step))
-
 for View in [aten.slice.Tensor, aten.slice_copy.Tensor] {
     rule slice {
         View(x, dim, start, end, step)
         let [first, last] = slice_bounds(start, end, x.shape[dim])
-        => if proved(step > last - first) then axis_slice(x, axis(x, dim), first, min(first + 1, last))
-           else axis_slice(x, axis(x, dim), first, last, step)
+        => if proved(step > last - first) then cut_along(x, axis(x, dim), first, min(first + 1, last))
+           else cut_along(x, axis(x, dim), first, last, step)
 
         example View(f32[2, 7], -1, -6, 99, 2)
         example View(f32[2, $n], 1, 1)
@@ -35,7 +31,7 @@ for View in [aten.narrow, aten.narrow_copy] {
     rule narrow {
         View(x, dim, start, length)
         let first = from_start(start, x.shape[dim])
-        => axis_slice(x, axis(x, dim), first, first + length)
+        => cut_along(x, axis(x, dim), first, first + length)
 
         example View(f32[2, 7], -1, -4, 3)
     }
@@ -57,7 +53,7 @@ for View in [aten.select.int, aten.select_copy.int] {
 
 /// `x` with `src` in the place of the slice along axis `d` that starts at `first`.
 def spliced_into(x: tensor, src: tensor, d: int, first: int) = circle.concatenation(
-    [axis_slice(x, d, 0, first), cast(src, x.dtype), axis_slice(x, d, first + src.shape[d], x.shape[d])], d)
+    [cut_along(x, d, 0, first), cast(src, x.dtype), cut_along(x, d, first + src.shape[d], x.shape[d])], d)
 
 rule slice_scatter {
     aten.slice_scatter(x, src, dim, start, end)
@@ -94,7 +90,7 @@ for Split in [aten.split_with_sizes, aten.split_with_sizes_copy, aten.unsafe_spl
     rule split_with_sizes {
         Split(x, sizes, dim)
         let ends = scan end = 0 for size in sizes then end + size
-        => [axis_slice(x, axis(x, dim), end - size, end) for [size, end] in zip(sizes, ends)]
+        => [cut_along(x, axis(x, dim), end - size, end) for [size, end] in zip(sizes, ends)]
 
         example Split(f32[$n, 5], [1, 4], -1)
     }

@@ -2,12 +2,6 @@
 
 stage lower
 
-/// The elements of `x` along axis `d` of a tensor of that rank.
-def laid_along(x: tensor, d: int, rank: int) = circle.reshape(x, with(ones(rank), d, numel(x)))
-
-/// 0, 1, and so on below `n`. A long row of them is counted at run time, and takes no room in the file.
-def positions_below(n: int, t: dtype = i32) = cast(circle.range(0, n, 1), t)
-
 /// Where each element of a view with these sizes and strides lies.
 def strided_positions(sizes: int[], strides: int[], first: int = 0, t: dtype = i32) =
     fold at = to(first, t) for d in range(len(sizes))

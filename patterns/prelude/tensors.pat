@@ -13,11 +13,13 @@ op core.size(size: int, t: dtype = i32) { => t[] }
 #[primitive]
 op core.output(input: tensor, index: int) { => input.type }
 
+/// Whether `t` is neither a float nor bool.
 def is_integer(t: dtype) = not is_float(t) and t != bool
 
 /// The dtype that a float function gives: integers become f32.
 def floating(t: dtype) = if is_float(t) then t else f32
 
+/// `x` in the dtype `t`, with no operator if it has it already.
 def cast(x: tensor, t: dtype) = if x.dtype == t then x else circle.cast(x, t)
 
 /// A run-time size as a number, which unlike the size of an axis may be beyond i32.
@@ -35,7 +37,10 @@ def filled(value: scalar, t: type) {
 /// A tensor or a Python number, as a tensor of dtype `t`.
 def to(v: operand, t: dtype) = if is_tensor(v) then cast(v, t) else filled(v, t[])
 
+/// An NCHW image with its channels last.
 def nhwc(x: tensor) = circle.transpose(x, [0, 2, 3, 1])
+
+/// An NHWC image with its channels first.
 def nchw(x: tensor) = circle.transpose(x, [0, 3, 1, 2])
 
 /// `x` with leading axes of size 1 up to `rank`, as broadcasting reads it.

@@ -1,4 +1,4 @@
-// Helpers for quantised tensors. A code stands for the number scale * (code - zero point).
+// Helpers that read the codes of a quantised tensor as plain integers, and the other way round.
 
 /// The same codes under another dtype. One of the two dtypes is plain, or only the axis differs.
 #[circle(RESHAPE, ReshapeOptions)]
@@ -11,40 +11,11 @@ op core.retag(input: tensor, #[operand(i32)] shape: int[], #[result] to: dtype) 
     => to[..shape]
 }
 
-def is_quantized(t: dtype) = len(t.scales) > 0
-def is_per_tensor(t: dtype) = is_quantized(t) and t.axis == none
-
 /// The codes of `x`, as plain integers.
 def untagged(x: tensor) = if is_quantized(x.dtype) then core.retag(x, x.shape, x.dtype.storage) else x
 
 /// The codes of `x`, read as `q` says.
 def tagged(x: tensor, q: dtype) = core.retag(untagged(x), x.shape, q)
-
-/// The quantised operand of a DEQUANTIZE. Misses on anything else.
-def codes_behind(v: tensor) {
-    let shared circle.dequantize(x) = v
-    where is_quantized(x.dtype)
-    => x
-}
-
-/// The lowest and the highest code of a storage type, and the one in the middle.
-def code_limits(t: dtype) = [int(code) for code in limits(t)]
-def middle_code(t: dtype) = div(sum(code_limits(t)) + 1, 2)
-
-/// A scale for each item along `dim`. Runtimes take a single one as being for the whole tensor.
-def channel_dtype(t: dtype, scales: float[], zero_points: int[], dim: int?) =
-    quant(t, scales, zero_points, axis: if len(scales) > 1 then dim else none)
-
-/// The dtype that holds the numbers of `q` in the storage type `t`.
-def recoded(q: dtype, t: dtype) {
-    where t.bits >= q.bits
-    => quant(t, q.scales, [z - middle_code(q.storage) + middle_code(t) for z in q.zero_points], axis: q.axis)
-}
-
-def requantized(x: tensor, q: dtype) = if x.dtype == q then x else circle.quantize(x, q)
-
-/// The numbers of `x`, exactly, in the storage type `t`.
-def stored_as(x: tensor, t: dtype) = requantized(x, recoded(x.dtype, t))
 
 /// `x` with at least a byte for each code.
 def in_bytes(x: tensor) = if x.dtype.bits < 8 then stored_as(x, i8) else x
@@ -52,14 +23,6 @@ def in_bytes(x: tensor) = if x.dtype.bits < 8 then stored_as(x, i8) else x
 /// The elements of a constant of any size, or the one number.
 def numbers_in(v: operand) =
     if is_tensor(v) then [n for part in aten.split.Tensor(flat(v), 8192) for n in values(part)] else [v]
-
-/// One number, or one for each item along `dim`, shaped to broadcast over a tensor of that rank.
-def channel_constant(numbers: scalar[], t: dtype, dim: int?, rank: int) =
-    if dim == none or min(numbers) == max(numbers) then constant(numbers[0], t[])
-    else constant(numbers, t[..with(ones(rank), dim, len(numbers))])
-
-def scales_of(x: tensor) = channel_constant(x.dtype.scales, f32, x.dtype.axis, x.rank)
-def zero_points_of(x: tensor) = channel_constant(x.dtype.zero_points, f32, x.dtype.axis, x.rank)
 
 /// The codes of `x`, each standing for itself.
 def at_unit_scale(x: tensor) = tagged(x, quant(x.dtype.storage, 1, 0))

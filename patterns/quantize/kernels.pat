@@ -13,6 +13,10 @@ def kernel_operand(v: tensor, q: dtype) {
     => stored_as(x, q.storage)
 }
 
+/// Whether `c` is a constant whose elements are all of a magnitude from 1e-30 to 1e30.
+def is_moderate(c: tensor) =
+    c is const _ and numel(c) <= 4096 and all([abs(v) >= 1e-30 and abs(v) <= 1e30 for v in values(c)])
+
 /// One number is exact as a code, with a scale of its own.
 def number_as_code(c: tensor, t: dtype) {
     where numel(c) == 1 and c.dtype == f32 and is_moderate(c)

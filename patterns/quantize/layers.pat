@@ -115,7 +115,7 @@ def before_move(c: tensor, moved: tensor, y: tensor) =
 
 def before_channel_reshape(c: tensor, moved: tensor, y: tensor) {
     let dim = axis_after_reshape(moved.shape, index(lifted(c, moved.rank).shape, numel(c)), y.shape)
-    => circle.reshape(c, with(ones(y.rank), dim, numel(c)))
+    => laid_along(c, dim, y.rank)
 }
 
 for [Move, how, channels] in [[circle.transpose, [0, 3, 1, 2], [3, 1, 1]],

@@ -4,6 +4,13 @@
 stage quantize
 
 /// For tests.
+def some_transpose(x: tensor) = circle.transpose(x, [1, 0])
+def some_gather(x: tensor) = circle.gather(x, within(i32[4], 0, 2), 1)
+def some_strided_slice(x: tensor) = circle.strided_slice(x, [0, 0], [2, 3], [1, 2])
+def some_broadcast(x: tensor) = circle.broadcast_to(x, [2, 2, 3])
+def some_pad(x: tensor) = circle.pad(x, [[0, 0], [1, 2]])
+def some_reverse(x: tensor) = circle.reverse_v2(x, [1])
+def some_tile(x: tensor) = circle.tile(x, [2, 2])
 def some_reshape(x: tensor) = circle.reshape(x, [3, 2])
 def some_mirror_pad(x: tensor) = circle.mirror_pad(x, [[0, 0], [1, 2]], "REFLECT")
 def some_depth_to_space(x: tensor) = circle.depth_to_space(x, 2)

@@ -3,9 +3,6 @@
 #[group(simplify.identities)]
 stage simplify
 
-/// Whether `c` is a constant of that number alone. A quantised code stands for another number.
-def holds_only(c: tensor, number: scalar) = len(c.dtype.scales) == 0 and all_equal(c, number)
-
 for [Op, t, neutral] in [[circle.add, f32, 0], [circle.sub, f32, 0], [circle.mul, f32, 1],
                          [circle.div, f32, 1], [circle.logical_or, bool, 0], [circle.logical_and, bool, 1]] {
     /// A sum with zero keeps the sign of -0.0, where PyTorch gives 0.0.

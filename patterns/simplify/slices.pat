@@ -44,10 +44,10 @@ rule slice_between_reshapes {
     let [old, new] = [prod(whole.shape[d + 1:]), prod(shape[at + 1:])]
     where steps[d] == 1 and all([n * old % new == 0 for n in [begin[d], end[d], whole.shape[d]]])
     let [first, last, size] = [div(n * old, new) for n in [begin[d], end[d], whole.shape[d]]]
-    => axis_slice(circle.reshape(x, with(shape, at, size)), at, first, last)
+    => cut_along(circle.reshape(x, with(shape, at, size)), at, first, last)
 
-    example circle.reshape(axis_slice(circle.reshape(f32[24], [3, 2, 4]), 0, 1, 2), [2, 4])
-    reject  circle.reshape(axis_slice(circle.reshape(f32[24], [3, 2, 4]), 1, 1, 2), [2, 6])
+    example circle.reshape(cut_along(circle.reshape(f32[24], [3, 2, 4]), 0, 1, 2), [2, 4])
+    reject  circle.reshape(cut_along(circle.reshape(f32[24], [3, 2, 4]), 1, 1, 2), [2, 6])
 }
 
 rule gather_of_everything {

@@ -27,8 +27,8 @@ rule conv_3d_as_conv_2d {
     let [kd, kh, kw, channels, filters] = filter.shape
     let [n, frames, h, w, _] = x.shape
     let count = out.shape[1]
-    let extra = if padding == "SAME" then max((count - 1) * sd + (kd - 1) * dd + 1 - frames, 0) else 0
-    let padded = circle.pad(x, [[0, 0], [div(extra, 2), extra - div(extra, 2)], [0, 0], [0, 0], [0, 0]])
+    let extra = if padding == "SAME" then same_padding(frames, kd, sd, dd) else [0, 0]
+    let padded = circle.pad(x, [[0, 0], extra, [0, 0], [0, 0], [0, 0]])
     let taps = [cut_along(padded, 1, k * dd, k * dd + (count - 1) * sd + 1, sd) for k in range(kd)]
     let images = circle.reshape(circle.concatenation(taps, 4), [n * count, h, w, kd * channels])
     let flat = circle.reshape(circle.transpose(filter, [4, 1, 2, 0, 3]), [filters, kh, kw, kd * channels])
@@ -41,7 +41,7 @@ rule conv_3d_as_conv_2d {
 
 /// Along each axis, the position in `update` that each position in `x` would be written from.
 def update_offsets(x: tensor, update: tensor, start: tensor) =
-    [counting(n) - clamped_position(first, n - size)
+    [positions_below(n) - clamped_position(first, n - size)
      for [n, size, first] in zip(x.shape, update.shape, circle.split(0, cast(start, i32), x.rank))]
 
 def clamped_position(i: tensor, last: int) = circle.minimum(circle.maximum(i, to(0, i32)), to(last, i32))

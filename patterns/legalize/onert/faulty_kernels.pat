@@ -49,11 +49,6 @@ rule batch_matmul_of_constant {
     reject  circle.batch_matmul(f32[2, 3], weights(f32[3, 4]))
 }
 
-def cut_into(x: tensor, sizes: int[], dim: int) {
-    let ends = scan end = 0 for size in sizes then end + size
-    => [cut_along(x, dim, end - size, end) for [size, end] in zip(sizes, ends)]
-}
-
 def onert_splits(x: tensor) =
     x.rank <= ONERT_MAX_RANK and not is_short(x.dtype) and contains([f32, i32, i64, u8], x.dtype.storage)
 

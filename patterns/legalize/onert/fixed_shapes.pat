@@ -52,10 +52,9 @@ rule add_n_as_adds {
 /// once, from the -1 that stands for a run-time size.
 def misjudged_padding(x: tensor, kernel: int[], stride: int[]) {
     let axes = zip(x.shape[1:3], kernel, stride)
-    where any([not known(n) and not proved(cells_before(n, k, s, "SAME") == cells_before(-1, k, s, "SAME"))
+    where any([not known(n) and not proved(same_padding(n, k, s)[0] == same_padding(-1, k, s)[0])
                for [n, k, s] in axes])
-    let totals = [max((ceil_div(n, s) - 1) * s + k - n, 0) for [n, k, s] in axes]
-    => around_image([[div(total, 2), total - div(total, 2)] for total in totals])
+    => around_image([same_padding(n, k, s) for [n, k, s] in axes])
 }
 
 rule depthwise_with_own_padding {

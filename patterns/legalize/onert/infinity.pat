@@ -8,10 +8,6 @@ stage legalize
 #[circle(DIV, DivOptions)]
 op onert.div(a: tensor, b: tensor) { => arithmetic_type(a, b, none) }
 
-/// Whether `c` is a constant whose elements are all of a magnitude from 1e-30 to 1e30.
-def is_moderate(c: tensor) =
-    c is const _ and numel(c) <= 4096 and all([abs(v) >= 1e-30 and abs(v) <= 1e30 for v in values(c)])
-
 /// Whether `x` is cast from integers, and so holds no infinity.
 def was_integer(x: tensor) = x is circle.cast(source, _) and is_integer(source.dtype)
 

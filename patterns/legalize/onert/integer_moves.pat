@@ -23,14 +23,6 @@ def low_word(x: tensor) =
 def carrier(x: tensor) =
     if x is circle.cast(source, _) and contains([f32, i32], source.dtype) then source else circle.cast(x, f32)
 
-def some_transpose(x: tensor) = circle.transpose(x, [1, 0])
-def some_gather(x: tensor) = circle.gather(x, within(i32[4], 0, 2), 1)
-def some_strided_slice(x: tensor) = circle.strided_slice(x, [0, 0], [2, 3], [1, 2])
-def some_broadcast(x: tensor) = circle.broadcast_to(x, [2, 2, 3])
-def some_pad(x: tensor) = circle.pad(x, [[0, 0], [1, 2]])
-def some_reverse(x: tensor) = circle.reverse_v2(x, [1])
-def some_tile(x: tensor) = circle.tile(x, [2, 2])
-
 for [Op, sample] in [
     [circle.transpose, some_transpose], [circle.gather, some_gather], [circle.pad, some_pad],
     [circle.strided_slice, some_strided_slice], [circle.broadcast_to, some_broadcast],

@@ -27,7 +27,7 @@ def interleaved_phases(x: tensor, sh: int, sw: int) {
 
 /// How many cells `padding` puts before an axis of that size.
 def cells_before(size: int, kernel: int, stride: int, padding: str) =
-    if padding == "VALID" then 0 else div(max((ceil_div(size, stride) - 1) * stride + kernel - size, 0), 2)
+    if padding == "VALID" then 0 else same_padding(size, kernel, stride)[0]
 
 /// One convolution gives every position within a stride, so no inserted zero is multiplied.
 rule transpose_conv_as_conv {

@@ -6,7 +6,7 @@ stage legalize
 
 /// The elements of each row of the matrix `x` at that row's `positions`.
 def row_elements(x: tensor, positions: tensor) =
-    circle.gather(one_axis(x), positions + counting(x.shape[0], 1) * x.shape[1], 0)
+    circle.gather(flat(x), positions + counting(x.shape[0], 1) * x.shape[1], 0)
 
 def as_rows(x: tensor) = in_shape(x, [prod(x.shape[:-1]), x.shape[-1]])
 

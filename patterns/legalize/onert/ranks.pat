@@ -13,7 +13,7 @@ def four_axis_operands(xs: tensor[], shape: int[]) {
     let axes = wide_axes(shape)
     let runs = axis_runs(axes, [broadcast_key(shapes, d) for d in axes])
     => if len(runs) <= 4 then [circle.reshape(x, run_sizes(s, runs)) for [x, s] in zip(xs, shapes)]
-       else [one_axis(spread_to(x, shape)) for x in xs]
+       else [flat(spread_to(x, shape)) for x in xs]
 }
 
 /// One bit for each shape that has size 1 along `dim`.
@@ -68,7 +68,7 @@ for [Op, setting] in [[circle.cast, i32], [circle.leaky_relu, 0.1]] {
     rule unary_with_setting_rank {
         Op(x, value)
         where x.rank > ONERT_MAX_RANK
-        => circle.reshape(Op(one_axis(x), value), x.shape)
+        => circle.reshape(Op(flat(x), value), x.shape)
 
         example Op(seven_axes(f32), setting)
     }
@@ -106,15 +106,6 @@ for Op in [circle.arg_max, circle.arg_min] {
 
         example Op(seven_axes(f32), 2, i64)
     }
-}
-
-/// Merges the axes that move together, and leaves out those of size 1.
-def merged_transpose(x: tensor, perm: int[]) {
-    let runs = moved_runs(x, perm)
-    let firsts = [run[0] for run in runs]
-    let order = [index(sorted(firsts), first) for first in firsts]
-    let merged = circle.reshape(x, run_sizes(x.shape, [runs[i] for i in inverse(order)]))
-    => circle.reshape(circle.transpose(merged, order), [x.shape[d] for d in perm])
 }
 
 /// How many axes at the front `perm` leaves in place.
@@ -196,7 +187,7 @@ rule concatenation_rank {
 rule gather_rank {
     out @ circle.gather(x, indices, dim)
     where max(x.rank, indices.rank, out.rank) > ONERT_MAX_RANK
-    => circle.reshape(circle.gather(three_axes(x, dim, dim), one_axis(indices), 1), out.shape)
+    => circle.reshape(circle.gather(three_axes(x, dim, dim), flat(indices), 1), out.shape)
 
     example circle.gather(f32[2, 3, 1, 2], within(i32[2, 1, 2, 2], 0, 2), 1)
 }
