@@ -6,8 +6,8 @@ op core.masked_read(x: tensor, indices: tensor?[], count: int) {
     => x.dtype[..x.shape[:index_axis(indices)], count, ..x.shape[x.rank - axes_after_mask(x, indices):]]
 }
 
-def some_mask() = constant([1, 0, 1], bool[3])
-def masked_rows(x: tensor) = core.masked_read(x, [some_mask()], 2)
+test def some_mask() = constant([1, 0, 1], bool[3])
+test def masked_rows(x: tensor) = core.masked_read(x, [some_mask()], 2)
 
 #[group(aten.masks)]
 stage aten

@@ -33,6 +33,5 @@ rule bmm_keeps_axes {
     reject  some_flat_product(f32[2, 3, 4, 5], f32[3, 2, 5, 2])
 }
 
-/// For tests.
-def some_flat_product(a: tensor, b: tensor) =
+test def some_flat_product(a: tensor, b: tensor) =
     aten.view(aten.bmm(aten.view(a, [6, 4, 5]), aten.view(b, [6, 5, 2])), [2, 3, 4, 2])

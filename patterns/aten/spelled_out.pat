@@ -5,9 +5,8 @@ stage aten
 def is_over_root_two(y: tensor, x: tensor) =
     is_float(x.dtype) and contains([x / sqrt(2), x * sqrt(0.5), x * (1 / sqrt(2))], y)
 
-/// For tests.
-def some_erf_gelu(x: tensor, divisor: float) = x * 0.5 * (aten.erf(x / divisor) + 1)
-def some_erf_gelu_halved_last(x: tensor) = x * (aten.erf(x * sqrt(0.5)) + 1) * 0.5
+test def some_erf_gelu(x: tensor, divisor: float) = x * 0.5 * (aten.erf(x / divisor) + 1)
+test def some_erf_gelu_halved_last(x: tensor) = x * (aten.erf(x * sqrt(0.5)) + 1) * 0.5
 
 /// 0.5 * x * (1 + erf(x / sqrt(2))).
 rule fuse_gelu {
@@ -27,8 +26,8 @@ rule fuse_gelu_halved_last {
     example some_erf_gelu_halved_last(f32[8])
 }
 
-/// For tests: what core ATen makes of attention's softmax.
-def some_guarded_softmax(scores: tensor) {
+/// What core ATen makes of attention's softmax.
+test def some_guarded_softmax(scores: tensor) {
     let y = aten._softmax(scores, -1, false)
     let sees = aten.any.dim(aten.logical_not(aten.eq.Scalar(scores, -INF)), -1, true)
     => aten.where.self(aten.logical_not(sees), aten.full_like(y, 0), y)

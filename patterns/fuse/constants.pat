@@ -53,7 +53,7 @@ rule scale_of_affine {
 }
 
 /// SOFTMAX subtracts the maximum before it scales, so the scale must be positive.
-def is_softmax_scale(c: tensor, x: tensor) = sole_float(c, x) > 0 and all_finite(c)
+pub def is_softmax_scale(c: tensor, x: tensor) = sole_float(c, x) > 0 and all_finite(c)
 
 rule scale_into_softmax {
     circle.softmax(circle.mul(x, const c), beta)

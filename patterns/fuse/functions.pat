@@ -45,8 +45,7 @@ rule fuse_rms_norm {
     reject  some_rms_norm(f32[2, 3, 4], [1])
 }
 
-/// For tests.
-def some_rms_norm(x: tensor, dims: int[]) = x * inverse_rms(x, dims, 1e-5)
+test def some_rms_norm(x: tensor, dims: int[]) = x * inverse_rms(x, dims, 1e-5)
 
 rule scale_into_rms_norm {
     circle.mul(circle.rms_norm(x, const gamma, eps), const c)
@@ -56,10 +55,10 @@ rule scale_into_rms_norm {
     example circle.mul(circle.rms_norm(f32[2, 3, 4], weights(f32[4]), 1e-5), weights(f32[4], 1, 2))
 }
 
-def is_cube_of(y: tensor, x: tensor) = y is (circle.mul(x, circle.mul(x, x)) | circle.mul(circle.mul(x, x), x))
+def is_cube_of(y: tensor, x: tensor) =
+    y is (circle.mul(x, circle.mul(x, x)) | circle.mul(circle.mul(x, x), x))
 
-/// For tests.
-def some_tanh_gelu(x: tensor, half: float) =
+test def some_tanh_gelu(x: tensor, half: float) =
     x * half * (circle.tanh((x + aten.pow.Tensor_Scalar(x, 3) * 0.044715) * sqrt(2 / PI)) + 1)
 
 /// 0.5 * x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))), as GPT-2 writes it.
@@ -79,8 +78,7 @@ rule fuse_gelu_tanh {
 #[group(fuse.functions)]
 stage fuse
 
-/// For tests.
-def some_hard_swish(x: tensor) = x * circle.add(x, to(3, f32), "RELU6") / 6
+test def some_hard_swish(x: tensor) = x * circle.add(x, to(3, f32), "RELU6") / 6
 
 rule fuse_hard_swish {
     y @ circle.div(circle.mul(x, circle.add(x, const three, "RELU6")), const six)
@@ -90,8 +88,7 @@ rule fuse_hard_swish {
     example some_hard_swish(within(f32[8], -5, 5))
 }
 
-/// For tests.
-def some_prelu(x: tensor) = circle.relu(x) + weights(f32[3]) * circle.minimum(x, to(0, f32))
+test def some_prelu(x: tensor) = circle.relu(x) + weights(f32[3]) * circle.minimum(x, to(0, f32))
 
 rule fuse_prelu {
     y @ circle.add(circle.relu(x), circle.mul(circle.minimum(x, zero), const slopes))
@@ -128,8 +125,7 @@ rule bias_into_instance_norm {
     example circle.instance_norm(f32[1, 2, 3, 2], weights(f32[2]), weights(f32[2]), 1e-5) + weights(f32[2])
 }
 
-/// For tests.
-def some_rotation(x: tensor, cut: int) {
+test def some_rotation(x: tensor, cut: int) {
     let turned = circle.concatenation([-aten.slice.Tensor(x, 3, cut), aten.slice.Tensor(x, 3, 0, cut)], 3)
     => x * weights(f32[1, 1, 3, 4]) + turned * weights(f32[1, 1, 3, 4], -2, 2)
 }

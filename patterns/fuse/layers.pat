@@ -51,7 +51,7 @@ rule bias_into_fully_connected {
 }
 
 /// Whether the elements of `c` lie along one axis.
-def is_vector(c: tensor) = numel(c) == max([1, ..c.shape]) and all_finite(c)
+pub def is_vector(c: tensor) = numel(c) == max([1, ..c.shape]) and all_finite(c)
 
 // A scale or a bias moves up to the layer that can take it.
 for Op in [circle.mul, circle.add] {
@@ -126,8 +126,7 @@ rule scale_through_relu {
     reject  some_preactivated_conv(constant([1, -1], f32[2]))
 }
 
-/// For tests.
-def some_preactivated_conv(scale: tensor) =
+test def some_preactivated_conv(scale: tensor) =
     circle.conv_2d(circle.add(f32[1, 3, 3, 2] * scale, weights(f32[2]), "RELU"), weights(f32[3, 2, 2, 2]),
                    weights(f32[3]), "SAME", 1, 1)
 
@@ -140,8 +139,7 @@ rule fully_connected_side_by_side {
     reject  some_fully_connected() + some_fully_connected()
 }
 
-/// For tests.
-def some_two_layers(x: tensor) =
+test def some_two_layers(x: tensor) =
     aten.linear(x, weights(f32[3, 4]), weights(f32[3])) + aten.linear(x, weights(f32[3, 4], 1, 2))
 
 /// Opt-in, because it rewrites a whole matrix at conversion to save one cheap operator.

@@ -38,8 +38,8 @@ rule query_scale_into_softmax {
     example circle.softmax(circle.batch_matmul(f32[2, 3] * 0.5, f32[3, 4]))
 }
 
-/// For tests.
-def some_repeated_heads(x: tensor) = circle.reshape(circle.broadcast_to(x, [1, 2, 2, 5, 2]), [1, 4, 5, 2])
+pub test def some_repeated_heads(x: tensor) =
+    circle.reshape(circle.broadcast_to(x, [1, 2, 2, 5, 2]), [1, 4, 5, 2])
 
 /// Language models repeat each key and value head once for each query head that shares it.
 rule matmul_of_repeated_heads {

@@ -3,14 +3,14 @@
 stage lower
 
 /// Circle has no arithmetic on bool, so that is computed as an integer.
-def numeric(t: dtype) = if t == bool then i32 else t
+pub def numeric(t: dtype) = if t == bool then i32 else t
 
-def as_number(x: tensor) = cast(x, numeric(x.dtype))
-def as_float(x: tensor) = cast(x, floating(x.dtype))
+pub def as_number(x: tensor) = cast(x, numeric(x.dtype))
+pub def as_float(x: tensor) = cast(x, floating(x.dtype))
 def is_unsigned(t: dtype) = t == bool or limits(t)[0] == 0
 
 /// `v` times `factor`, as a tensor of dtype `t`.
-def scaled(v: operand, factor: scalar, t: dtype) =
+pub def scaled(v: operand, factor: scalar, t: dtype) =
     if proved(factor == 1) then to(v, t) else circle.mul(to(v, t), to(factor, t))
 
 for [A, C] in [[aten.add.Tensor, circle.add], [aten.add.Scalar, circle.add],
@@ -101,7 +101,7 @@ rule signbit {
     example aten.signbit(i32[3])
 }
 
-def with_sign_of(magnitude: tensor, x: tensor) = select(aten.signbit(x), -magnitude, magnitude)
+pub def with_sign_of(magnitude: tensor, x: tensor) = select(aten.signbit(x), -magnitude, magnitude)
 
 rule copysign {
     aten.copysign.Tensor(a, b) => with_sign_of(aten.abs(cast(a, floating(promote(a, b)))), b)

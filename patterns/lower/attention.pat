@@ -15,7 +15,7 @@ def stacked_heads(x: tensor, groups: int) {
 
 /// A product in which several heads of `a` may share one of `b`. They are stacked as its rows, so that
 /// keys and values are never repeated.
-def product_by_head(a: tensor, b: tensor, transposed: bool) {
+pub def product_by_head(a: tensor, b: tensor, transposed: bool) {
     let grouped = min(a.rank, b.rank) >= 3 and proved(a.shape[-3] > b.shape[-3])
     let y = circle.batch_matmul(if grouped then stacked_heads(a, b.shape[-3]) else a, b, false, transposed)
     => if grouped then circle.reshape(y, [..y.shape[:-3], ..a.shape[-3:-1], y.shape[-1]]) else y
@@ -74,7 +74,7 @@ rule attention_math {
 }
 
 /// The fused layers mask what is not zero. A mask of type 1 is [batch, keys].
-def fused_layer_mask(mask: tensor, mask_type: int?) {
+pub def fused_layer_mask(mask: tensor, mask_type: int?) {
     let bias = select(cast(mask, bool), -INF, 0.0)
     => if mask_type == 1 and mask.rank == 2 then circle.reshape(bias, [mask.shape[0], 1, 1, mask.shape[1]])
        else bias

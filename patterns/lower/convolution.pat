@@ -47,7 +47,7 @@ def volume_convolution(x: tensor, w: tensor, b: tensor, stride: int[], pads: int
 }
 
 /// A convolution of a channels-first input, with or without a batch axis.
-def convolved(input: tensor, w: tensor, bias: tensor?, strides: int[], pads: int[][], dilations: int[]) {
+pub def convolved(input: tensor, w: tensor, bias: tensor?, strides: int[], pads: int[][], dilations: int[]) {
     where is_float(input.dtype) else "Circle has no convolution of plain integers"
     let x = channels_to_back(lifted(input, w.rank))
     let b = bias_or_zeros(bias, w.shape[0], x.dtype)
@@ -59,10 +59,11 @@ def convolved(input: tensor, w: tensor, bias: tensor?, strides: int[], pads: int
 }
 
 /// How many cells a window reaches past its first, along each axis.
-def window_reach(w: tensor, dilation: int[]) = [(k - 1) * d for [k, d] in zip(w.shape[2:], dilation)]
+pub def window_reach(w: tensor, dilation: int[]) = [(k - 1) * d for [k, d] in zip(w.shape[2:], dilation)]
 
-/// For tests: weights with `n` more axes.
-def some_filter(filters: int, channels: int, n: int) = weights(f32[filters, channels, ..[2, 3, 2][3 - n:]])
+/// Weights with `n` more axes.
+pub test def some_filter(filters: int, channels: int, n: int) =
+    weights(f32[filters, channels, ..[2, 3, 2][3 - n:]])
 
 /// The number of groups follows from the shapes.
 rule convolution {

@@ -194,7 +194,7 @@ rule eye_rectangular {
 }
 
 /// Along a new last axis of size `count`, whether `x` is that position.
-def is_class(x: tensor, count: int) = equal(aten.unsqueeze(x, -1), aten.arange(count, dtype: x.dtype))
+pub def is_class(x: tensor, count: int) = equal(aten.unsqueeze(x, -1), aten.arange(count, dtype: x.dtype))
 
 rule one_hot {
     aten.one_hot(x, count)

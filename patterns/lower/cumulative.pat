@@ -40,7 +40,7 @@ rule logcumsumexp {
 }
 
 /// The position of each element along `dim`, in a shape that broadcasts to `x`.
-def positions_along(x: tensor, dim: int) =
+pub def positions_along(x: tensor, dim: int) =
     if x.rank == 0 then to(0, i64)
     else circle.reshape(aten.arange(x.shape[dim]), with(ones(x.rank), axis(x, dim), x.shape[dim]))
 
@@ -64,8 +64,8 @@ for [A, Beats] in [[aten.cummax, aten.ge.Tensor], [aten.cummin, aten.le.Tensor]]
 }
 
 def present(x: tensor?) = if x == none then [] else [x]
-def later(x: tensor, dim: int) = aten.slice.Tensor(x, dim, 1)
-def earlier(x: tensor, dim: int) = aten.slice.Tensor(x, dim, 0, -1)
+pub def later(x: tensor, dim: int) = aten.slice.Tensor(x, dim, 1)
+pub def earlier(x: tensor, dim: int) = aten.slice.Tensor(x, dim, 0, -1)
 
 /// The areas between neighbouring samples, which lie `widths` apart.
 def trapezoids(y: tensor, widths: operand, dim: int) = (earlier(y, dim) + later(y, dim)) * widths * 0.5

@@ -51,7 +51,7 @@ for A in [aten.pdist, aten._pdist_forward] {
 }
 
 /// `x`, broadcast to `shape`, with length 1 along `dim`.
-def direction(x: tensor, shape: int[], dim: int, eps: float) {
+pub def direction(x: tensor, shape: int[], dim: int, eps: float) {
     let whole = if len(shape) == 0 then x
                 else circle.broadcast_to(x, with(lifted(x, len(shape)).shape, dim % len(shape), shape[dim]))
     => whole / aten.clamp_min(aten.linalg_vector_norm(whole, 2, [dim], true), eps)

@@ -2,7 +2,8 @@
 
 stage lower
 
-def has_nan(x: tensor, dims: int[], keep: bool) = aten.any.dims(aten.isnan(x), reduced_axes(x, dims), keep)
+pub def has_nan(x: tensor, dims: int[], keep: bool) =
+    aten.any.dims(aten.isnan(x), reduced_axes(x, dims), keep)
 
 for [A, Whole, C] in [[aten.amax, aten.max, circle.reduce_max], [aten.amin, aten.min, circle.reduce_min]] {
     /// Circle's reductions pass over NaN. For a model that never meets one, disable this rule.

@@ -3,7 +3,7 @@
 stage lower
 
 /// Positions among `n` items, with the negative ones counted from the end.
-def wrapped_index(i: tensor, n: int) = circle.floor_mod(cast(i, i64), to(max(n, 1), i64))
+pub def wrapped_index(i: tensor, n: int) = circle.floor_mod(cast(i, i64), to(max(n, 1), i64))
 
 rule index_select {
     aten.index_select(x, dim, i) => if x.rank == 0 then x else circle.gather(x, aten.ravel(i), axis(x, dim))

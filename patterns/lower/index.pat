@@ -2,25 +2,25 @@
 
 stage lower
 
-def given_indices(indices: tensor?[]) = [i for i in indices if i != none]
+pub def given_indices(indices: tensor?[]) = [i for i in indices if i != none]
 def indexed_axes(indices: tensor?[]) = [d for d in range(len(indices)) if indices[d] != none]
-def has_mask(indices: tensor?[]) = any([contains([bool, u8], i.dtype) for i in given_indices(indices)])
-def is_lone_mask(indices: tensor?[]) = has_mask(indices) and len(given_indices(indices)) == 1
+pub def has_mask(indices: tensor?[]) = any([contains([bool, u8], i.dtype) for i in given_indices(indices)])
+pub def is_lone_mask(indices: tensor?[]) = has_mask(indices) and len(given_indices(indices)) == 1
 
 /// The axis at which the indices' shape appears: where they stand, or first if a gap parts them.
-def index_axis(indices: tensor?[]) {
+pub def index_axis(indices: tensor?[]) {
     let dims = indexed_axes(indices)
     => if dims[-1] - dims[0] < len(dims) then dims[0] else 0
 }
 
 /// The order of axes that brings the indexed ones together at `index_axis`.
-def index_order(x: tensor, indices: tensor?[]) {
+pub def index_order(x: tensor, indices: tensor?[]) {
     let others = axes_besides(x, indexed_axes(indices))
     => [..others[:index_axis(indices)], ..indexed_axes(indices), ..others[index_axis(indices):]]
 }
 
 /// `x` with its indexed axes merged into one, and the positions along that axis.
-def merged_indices(x: tensor, indices: tensor?[]) {
+pub def merged_indices(x: tensor, indices: tensor?[]) {
     let [first, ..others] = given_indices(indices)
     let sizes = [x.shape[d] for d in indexed_axes(indices)]
     let d = index_axis(indices)

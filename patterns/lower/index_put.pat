@@ -3,11 +3,11 @@
 stage lower
 
 /// How many axes of `x` follow those that a lone mask covers.
-def axes_after_mask(x: tensor, indices: tensor?[]) =
+pub def axes_after_mask(x: tensor, indices: tensor?[]) =
     x.rank - index_axis(indices) - given_indices(indices)[0].rank
 
 /// A lone mask, as a condition that broadcasts to `x`.
-def aligned_mask(x: tensor, indices: tensor?[]) {
+pub def aligned_mask(x: tensor, indices: tensor?[]) {
     let [mask] = given_indices(indices)
     => aten.reshape(aten._to_copy(mask, dtype: bool), [..mask.shape, ..ones(axes_after_mask(x, indices))])
 }

@@ -13,13 +13,13 @@ def cubic_weight(t: tensor, a: float) =
     select(t <= 1, ((a + 2) * t - (a + 3)) * t * t + 1, ((t - 5) * t + 8) * t * a - 4 * a)
 
 /// For a column of coordinates: a row of the cells around each, and a row of their weights.
-def neighbours(at: tensor, cubic: bool) {
+pub def neighbours(at: tensor, cubic: bool) {
     let offsets = if cubic then constant([-1, 0, 1, 2], f32[4]) else constant([0, 1], f32[2])
     let distance = aten.abs(offsets - (at - aten.floor(at)))
     => [aten.floor(at) + offsets, if cubic then cubic_weight(distance, -0.75) else 1 - distance]
 }
 
-def clamped_cells(cells: tensor, size: int) = aten.clamp(cast(cells, i32), 0, size - 1)
+pub def clamped_cells(cells: tensor, size: int) = aten.clamp(cast(cells, i32), 0, size - 1)
 
 def nearest_along(x: tensor, dim: int, count: int, step: tensor, offset: float) =
     circle.gather(x, clamped_cells((aten.arange(count, dtype: f32) + offset) * step, x.shape[dim]), dim)

@@ -37,7 +37,7 @@ def solution(a: tensor, b: tensor) {
 }
 
 /// A test input that is far from singular, and whose rows must be exchanged.
-def invertible() = within(f32[2, 2], -1, 1) + constant([0, 4, 4, 0], f32[2, 2])
+test def invertible() = within(f32[2, 2], -1, 1) + constant([0, 4, 4, 0], f32[2, 2])
 
 for A in [aten.linalg_inv, aten.inverse] {
     rule matrix_inverse {

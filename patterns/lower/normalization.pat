@@ -3,10 +3,11 @@ stage lower
 
 def mean_over(x: tensor, dims: int[]) = if len(dims) == 0 then x else circle.mean(x, dims, true)
 def last_axes(x: tensor, count: int) = range(x.rank - count, x.rank)
-def inverse_rms(x: tensor, dims: int[], eps: float) = circle.rsqrt(mean_over(circle.square(x), dims) + eps)
+pub def inverse_rms(x: tensor, dims: int[], eps: float) =
+    circle.rsqrt(mean_over(circle.square(x), dims) + eps)
 
 /// `x` with mean 0 and variance 1 over `dims`, the mean, and the inverse of the deviation.
-def standardized(x: tensor, dims: int[], eps: float) {
+pub def standardized(x: tensor, dims: int[], eps: float) {
     let mean = mean_over(x, dims)
     let rstd = inverse_rms(x - mean, dims, eps)
     => [(x - mean) * rstd, mean, rstd]
@@ -18,8 +19,7 @@ def along_channels(v: tensor?, x: tensor, otherwise: float) =
 
 def channel_affine(x: tensor, w: tensor?, b: tensor?) = x * along_channels(w, x, 1) + along_channels(b, x, 0)
 
-/// For tests.
-def some_variance() = weights(f32[2], 0.5, 2)
+test def some_variance() = weights(f32[2], 0.5, 2)
 
 /// One product and one sum, which `fuse` folds into a layer before them.
 rule batch_norm_running {

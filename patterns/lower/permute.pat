@@ -82,7 +82,7 @@ rule rot90 {
 }
 
 /// `count` elements along axis `d` from position `first` on, going round at both ends.
-def cycled(x: tensor, d: int, first: int, count: int) =
+pub def cycled(x: tensor, d: int, first: int, count: int) =
     circle.gather(x, wrapped_index(positions_below(count, i64) + first, x.shape[d]), d)
 
 /// Without `dims`, the elements roll as one row.

@@ -35,7 +35,7 @@ def joined_windows(outer: tensor, inner: tensor, size: int) {
 }
 
 /// The greatest value in each window over the last axes, and its first position within those axes.
-def window_maxima(x: tensor, axes: tensor[]) {
+pub def window_maxima(x: tensor, axes: tensor[]) {
     let lead = x.rank - len(axes)
     let table = fold cells = axes[0] for a in range(1, len(axes)) then
         joined_windows(cells, axes[a], x.shape[lead + a])

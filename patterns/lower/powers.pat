@@ -13,7 +13,7 @@ for [A, C] in [[aten.exp, circle.exp], [aten.log, circle.log],
 }
 
 /// 1, 2, 4 and so on.
-def powers_of_two(count: int) = [1, ..scan p = 1 for _ in range(count - 1) then 2 * p][:count]
+pub def powers_of_two(count: int) = [1, ..scan p = 1 for _ in range(count - 1) then 2 * p][:count]
 
 /// `x`, its square, the square of that, and so on.
 def squarings(x: tensor, count: int) = [x, ..scan y = x for _ in range(count - 1) then y * y]
@@ -123,7 +123,7 @@ rule log1p {
 }
 
 /// log(1 + exp(-|x|)), which cannot overflow.
-def softplus_excess(x: tensor) {
+pub def softplus_excess(x: tensor) {
     let e = circle.exp(-circle.abs(x))
     => circle.log(e + 1) + log1p_correction(e)
 }

@@ -4,16 +4,16 @@ stage lower
 def is_fixed_operand(v: operand) = if is_tensor(v) then v is const _ else known(v)
 
 /// Whether a dtype with the storage type `t` can hold these parameters.
-def fits_a_dtype(t: dtype, scale: operand, zero: operand) =
+pub def fits_a_dtype(t: dtype, scale: operand, zero: operand) =
     contains([u4, i4, u8, i8, i16], t) and is_fixed_operand(scale) and is_fixed_operand(zero)
     and min(numbers_in(scale)) > 1e-30 and sum(numbers_in(scale)) < INF
     and all([z == floor(z) and limits(t)[0] <= z and z <= limits(t)[1] for z in numbers_in(zero)])
 
-def dtype_from(t: dtype, scale: operand, zero: operand, dim: int?) =
+pub def dtype_from(t: dtype, scale: operand, zero: operand, dim: int?) =
     channel_dtype(t, numbers_in(scale), [int(z) for z in numbers_in(zero)], dim)
 
 /// A parameter in f32. PyTorch widens those that it chooses to f64, to no effect.
-def narrow_parameter(v: tensor) =
+pub def narrow_parameter(v: tensor) =
     if v.dtype == f64 and v is circle.cast(source, _) and source.dtype == f32 then source else cast(v, f32)
 
 /// A parameter, shaped to broadcast along `dim` of `x`.
@@ -21,7 +21,7 @@ def parameter_along(v: operand, x: tensor, dim: int?) =
     if not is_tensor(v) then v
     else circle.reshape(narrow_parameter(v), if dim == none then [] else with(ones(x.rank), dim, numel(v)))
 
-def nearest_codes(steps: tensor, low: operand, high: operand) =
+pub def nearest_codes(steps: tensor, low: operand, high: operand) =
     circle.round(circle.minimum(circle.maximum(steps, to(low, f32)), to(high, f32)))
 
 /// The codes of `x` as f32, with halves rounded to the even step as PyTorch does.
@@ -31,42 +31,41 @@ def computed_codes(x: tensor, scale: operand, zero: operand, dim: int?, low: ope
 }
 
 /// The codes of `x`, as plain integers. Only a tensor with one fixed scale meets a QUANTIZE.
-def quantized_codes(x: tensor, scale: operand, zero: operand, dim: int?, low: int, high: int, t: dtype) =
+pub def quantized_codes(x: tensor, scale: operand, zero: operand, dim: int?, low: int, high: int, t: dtype) =
     if x is const _ or dim != none or not fits_a_dtype(t, scale, zero)
     then cast(computed_codes(x, scale, zero, dim, low, high), t)
     else untagged(within_codes(circle.quantize(cast(x, f32), dtype_from(t, scale, zero, none)), low, high))
 
-def within_codes(x: tensor, low: int, high: int) =
+pub def within_codes(x: tensor, low: int, high: int) =
     circle.minimum(circle.maximum(x, constant(low, x.dtype[])), constant(high, x.dtype[]))
 
 /// Plain integers as f32. Weights stay integers in the file.
-def code_values(codes: tensor) =
+pub def code_values(codes: tensor) =
     if codes is const _ and codes.rank >= 2 and codes.dtype.bits <= 8
     then circle.dequantize(at_unit_scale(codes)) else cast(codes, f32)
 
 /// The numbers that plain `codes` stand for. Only a constant has a scale for each channel in its dtype.
-def dequantized_codes(codes: tensor, scale: operand, zero: operand, dim: int?) =
+pub def dequantized_codes(codes: tensor, scale: operand, zero: operand, dim: int?) =
     if (dim == none or codes is const _) and fits_a_dtype(codes.dtype, scale, zero)
     then circle.dequantize(tagged(codes, dtype_from(codes.dtype, scale, zero, dim)))
     else (code_values(codes) - parameter_along(zero, codes, dim)) * parameter_along(scale, codes, dim)
 
 /// The first storage type that holds the codes from `low` to `high`. Only weights get fewer than 8 bits.
-def storage_for(x: tensor, low: int, high: int) {
+pub def storage_for(x: tensor, low: int, high: int) {
     let candidates = [t for t in [u4, i4] if x is const _ and x.rank >= 2, u8, i8, i16, i32, i64]
     => [t for t in candidates if limits(t)[0] <= low and high <= limits(t)[1]][0]
 }
 
-def lowest_code(c: tensor) = values(circle.reduce_min(untagged(c), range(c.rank), false))[0]
+pub def lowest_code(c: tensor) = values(circle.reduce_min(untagged(c), range(c.rank), false))[0]
 def highest_code(c: tensor) = values(circle.reduce_max(untagged(c), range(c.rank), false))[0]
 
 /// Weights in 4 bits, if they are said to fit and do. PyTorch does not hold them to their range.
-def narrowed_codes(codes: tensor, low: int, high: int) =
+pub def narrowed_codes(codes: tensor, low: int, high: int) =
     if storage_for(codes, low, high).bits == 4 and lowest_code(codes) >= low and highest_code(codes) <= high
     then cast(codes, storage_for(codes, low, high)) else codes
 
-/// For tests.
-def some_scales(shape: int[]) = weights(f32[..shape], 0.01, 0.1)
-def some_zero_points(shape: int[]) = weights(i32[..shape], 0, 5)
+pub test def some_scales(shape: int[]) = weights(f32[..shape], 0.01, 0.1)
+pub test def some_zero_points(shape: int[]) = weights(i32[..shape], 0, 5)
 
 for [Quantize, Dequantize, some_scale, some_zero] in [
     [quantized_decomposed.quantize_per_tensor, quantized_decomposed.dequantize_per_tensor, 0.03, 5],

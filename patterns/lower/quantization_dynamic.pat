@@ -2,7 +2,7 @@
 stage lower
 
 /// The least and the greatest element over `dims`, widened to take in zero.
-def range_with_zero(x: tensor, dims: int[]) =
+pub def range_with_zero(x: tensor, dims: int[]) =
     [aten.clamp(aten.amin(x, dims, true), none, 0), aten.clamp(aten.amax(x, dims, true), 0)]
 
 def chosen_parameters(scale: tensor, zero: tensor) = [cast(scale, f64), cast(zero, i64)]

@@ -89,8 +89,8 @@ def observed_scale(least: float, most: float, steps: int, symmetric: bool) {
     => if scale == 0 then 0.1 else max(scale, 6.1e-5)
 }
 
-/// For tests: a quantiser that has seen numbers from -1 to 4.1.
-def some_observed(observes: int, scale: float) = aten.fused_moving_avg_obs_fake_quant(
+/// A quantiser that has seen numbers from -1 to 4.1.
+test def some_observed(observes: int, scale: float) = aten.fused_moving_avg_obs_fake_quant(
     f32[2, 3], constant(observes, i64[1]), constant(1, i64[1]), constant(-1, f32[1]), constant(4.1, f32[1]),
     constant(scale, f32[1]), constant(50, i32[1]), 0.01, 0, 255, -1)
 

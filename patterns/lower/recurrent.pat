@@ -60,8 +60,8 @@ def recurrent_network(kind: str, x: tensor, first: tensor[], params: tensor[],
     => [results[-1][0], aten.cat([result[i + 1] for result in results]) for i in range(len(first))]
 }
 
-/// For tests: the weights of a cell with two inputs and two hidden units.
-def some_cell(gates: int) = [weights(f32[2 * gates, 2]), weights(f32[2 * gates, 2], -0.5, 0.5)]
+/// The weights of a cell with two inputs and two hidden units.
+test def some_cell(gates: int) = [weights(f32[2 * gates, 2]), weights(f32[2 * gates, 2], -0.5, 0.5)]
 
 /// Whether there are biases, and two directions, follows from the parameters and the state. The exporter
 /// records an axis too many for the last state of some LSTMs, which running the program does not give.

@@ -3,20 +3,20 @@
 stage lower
 
 /// The axes that a reduction covers, in order. None at all means every axis.
-def reduced_axes(x: tensor, dims: int[]?) =
+pub def reduced_axes(x: tensor, dims: int[]?) =
     if dims == none or len(dims) == 0 or x.rank == 0 then range(x.rank)
     else sorted([axis(x, d) for d in dims])
 
 /// How many elements go into each result.
-def reduced_count(x: tensor, dims: int[]?) = prod([x.shape[d] for d in reduced_axes(x, dims)])
+pub def reduced_count(x: tensor, dims: int[]?) = prod([x.shape[d] for d in reduced_axes(x, dims)])
 
-def listed(dim: int?) = if dim == none then [] else [dim]
+pub def listed(dim: int?) = if dim == none then [] else [dim]
 
 /// The dtype in which sums and products come: integers and bool become i64.
-def total_dtype(x: tensor, t: dtype?) = t ?? (if is_float(x.dtype) then x.dtype else i64)
+pub def total_dtype(x: tensor, t: dtype?) = t ?? (if is_float(x.dtype) then x.dtype else i64)
 
 /// What a reduction of no elements gives.
-def empty_reduction(x: tensor, axes: int[], keep: bool, value: scalar, t: dtype) =
+pub def empty_reduction(x: tensor, axes: int[], keep: bool, value: scalar, t: dtype) =
     filled(value, t[..reduced_shape(x, axes, keep)])
 
 for [A, C, neutral] in [[aten.sum.dim_IntList, circle.sum, 0], [aten.mean.dim, circle.mean, NAN]] {
@@ -34,7 +34,7 @@ for [A, C, neutral] in [[aten.sum.dim_IntList, circle.sum, 0], [aten.mean.dim, c
     }
 }
 
-def sum_along(x: tensor, dim: int) = aten.sum.dim_IntList(x, [dim])
+pub def sum_along(x: tensor, dim: int) = aten.sum.dim_IntList(x, [dim])
 
 def product_over(x: tensor, axes: int[], keep: bool, t: dtype) =
     if proved(numel(x) == 0) then empty_reduction(x, axes, keep, 1, t)

@@ -38,7 +38,7 @@ rule tile {
 }
 
 /// `x` itself if an axis is given, and otherwise its elements as one row.
-def row_unless_axis(x: tensor, dim: int?) = if dim == none then aten.ravel(x) else aten.atleast_1d(x)
+pub def row_unless_axis(x: tensor, dim: int?) = if dim == none then aten.ravel(x) else aten.atleast_1d(x)
 
 rule repeat_interleave {
     aten.repeat_interleave.self_int(x, count, dim, _)
@@ -61,7 +61,7 @@ rule repeat_interleave_by_tensor {
 }
 
 /// For each of `n` positions, how many of the `marks` it has reached.
-def marks_reached(marks: tensor, n: int) {
+pub def marks_reached(marks: tensor, n: int) {
     let reached = marks <= aten.unsqueeze(positions_below(n, marks.dtype), 1)
     => cast(aten.sum.dim_IntList(reached, [1], dtype: i32), marks.dtype)
 }

@@ -37,7 +37,7 @@ def routed_sums(hits: tensor, rows: tensor) {
 }
 
 /// The sums of what goes to each of `n` positions along axis `d`. Many whole rows take a matrix product.
-def summed_at(src: tensor, d: int, i: tensor, n: int) =
+pub def summed_at(src: tensor, d: int, i: tensor, n: int) =
     if is_float(src.dtype) and proved(numel(i) == i.shape[d]) and maybe(n * numel(src) > 1048576)
     then rows_summed_at(aten.movedim.int(src, d, 0), d, aten.ravel(i), n)
     else aten.sum.dim_IntList(arrivals(src, d, i, n, 0), [d + 1], dtype: src.dtype)
@@ -69,7 +69,7 @@ def combined_at(x: tensor, d: int, i: tensor, src: tensor, how: str, include_sel
 }
 
 /// `x` with `src` reduced into it along axis `d`. The indices broadcast to `src`.
-def reduced_at(x: tensor, d: int, i: tensor, src: tensor, how: str, include_self: bool) {
+pub def reduced_at(x: tensor, d: int, i: tensor, src: tensor, how: str, include_self: bool) {
     where contains(["sum", "mean", "prod", "amax", "amin"], how) else "the reduction is unknown"
     => if proved(numel(i) == 0) then x
        else if how == "sum" and include_self then x + summed_at(src, d, i, x.shape[d])

@@ -6,7 +6,7 @@ stage lower
 def BEYOND_ANY_SIZE = 2147483647
 
 /// `i`, plus `n` if it is negative. It has no branch, so the sign may be unknown until run time.
-def from_start(i: int, n: int) = i + n * min(max(-i, 0), 1)
+pub def from_start(i: int, n: int) = i + n * min(max(-i, 0), 1)
 
 /// Python's `start:end` as positions within `n` items, in order.
 def slice_bounds(start: int?, end: int?, n: int) {

@@ -5,11 +5,11 @@ stage lower
 def last_order(rank: int, dim: int) = [..without(range(rank), dim), dim]
 
 /// `x` with axis `dim` moved to the end, where Circle works. Rank 0 gains that axis.
-def axis_last(x: tensor, dim: int) =
+pub def axis_last(x: tensor, dim: int) =
     if x.rank == 0 then flat(x) else circle.transpose(x, last_order(x.rank, axis(x, dim)))
 
 /// Undoes `axis_last(x, dim)` on a result `y`.
-def axis_restored(y: tensor, x: tensor, dim: int) =
+pub def axis_restored(y: tensor, x: tensor, dim: int) =
     if x.rank == 0 then circle.reshape(y, [])
     else circle.transpose(y, inverse(last_order(x.rank, axis(x, dim))))
 

@@ -35,9 +35,9 @@ rule topk_smallest {
 }
 
 /// A test input without ties, whose order PyTorch leaves open.
-def without_ties() = within(f32[2, 4], 0, 0.5) + constant([3, 1, 4, 0, 5, 2, 7, 6], f32[2, 4])
+pub test def without_ties() = within(f32[2, 4], 0, 0.5) + constant([3, 1, 4, 0, 5, 2, 7, 6], f32[2, 4])
 
-def length_along(x: tensor, dim: int) = if x.rank == 0 then 1 else x.shape[dim]
+pub def length_along(x: tensor, dim: int) = if x.rank == 0 then 1 else x.shape[dim]
 
 rule sort {
     aten.sort(x, dim, descending) => aten.topk(x, length_along(x, dim), dim, descending)

@@ -20,7 +20,7 @@ rule sinc {
 }
 
 /// `coefficients[0] + coefficients[1] * x + …`, by Horner's scheme.
-def polynomial(x: tensor, coefficients: float[]) =
+pub def polynomial(x: tensor, coefficients: float[]) =
     fold y = to(coefficients[-1], x.dtype) for c in reversed(coefficients[:-1]) then y * x + c
 
 /// The arctangent on [-1, 1]: a minimax fit with a relative error of 1e-7.

@@ -3,7 +3,7 @@
 stage lower
 
 /// Where each element of a view with these sizes and strides lies.
-def strided_positions(sizes: int[], strides: int[], first: int = 0, t: dtype = i32) =
+pub def strided_positions(sizes: int[], strides: int[], first: int = 0, t: dtype = i32) =
     fold at = to(first, t) for d in range(len(sizes))
     then at + laid_along(positions_below(sizes[d], t) * strides[d], d, len(sizes))
 

@@ -9,7 +9,7 @@ def NAN = float("nan")
 /// Half a turn, in radians.
 def PI = 3.141592653589793
 
-/// `a / b` rounded up. Written as PyTorch writes it, so that run-time sizes compare equal to the recorded ones.
+/// `a / b` rounded up. Written as PyTorch writes it, so that run-time sizes equal the recorded ones.
 def ceil_div(a: int, b: int) = div(a - 1, b) + 1
 
 /// `dim` counted from the front. A tensor of rank 0 takes 0 and -1, as in PyTorch.

@@ -12,33 +12,33 @@ op core.retag(input: tensor, #[operand(i32)] shape: int[], #[result] to: dtype) 
 }
 
 /// The codes of `x`, as plain integers.
-def untagged(x: tensor) = if is_quantized(x.dtype) then core.retag(x, x.shape, x.dtype.storage) else x
+pub def untagged(x: tensor) = if is_quantized(x.dtype) then core.retag(x, x.shape, x.dtype.storage) else x
 
 /// The codes of `x`, read as `q` says.
-def tagged(x: tensor, q: dtype) = core.retag(untagged(x), x.shape, q)
+pub def tagged(x: tensor, q: dtype) = core.retag(untagged(x), x.shape, q)
 
 /// `x` with at least a byte for each code.
-def in_bytes(x: tensor) = if x.dtype.bits < 8 then stored_as(x, i8) else x
+pub def in_bytes(x: tensor) = if x.dtype.bits < 8 then stored_as(x, i8) else x
 
 /// The elements of a constant of any size, or the one number.
-def numbers_in(v: operand) =
+pub def numbers_in(v: operand) =
     if is_tensor(v) then [n for part in aten.split.Tensor(flat(v), 8192) for n in values(part)] else [v]
 
 /// The codes of `x`, each standing for itself.
-def at_unit_scale(x: tensor) = tagged(x, quant(x.dtype.storage, 1, 0))
+pub def at_unit_scale(x: tensor) = tagged(x, quant(x.dtype.storage, 1, 0))
 
 /// The numbers of a quantised constant, in a form that folds.
-def as_float_constant(c: tensor) = (circle.cast(untagged(c), f32) - zero_points_of(c)) * scales_of(c)
+pub def as_float_constant(c: tensor) = (circle.cast(untagged(c), f32) - zero_points_of(c)) * scales_of(c)
 
-/// For tests.
-def some_codes(t: dtype, shape: int[] = [2, 3]) =
+pub test def some_codes(t: dtype, shape: int[] = [2, 3]) =
     quant(t, if t.bits == 8 then 0.05 else 0.0002, middle_code(t) + if t.bits == 8 then 3 else 0)[..shape]
-def some_dequantized(t: dtype, shape: int[] = [2, 3]) = circle.dequantize(some_codes(t, shape))
-def some_quantized(x: tensor, t: dtype) =
+pub test def some_dequantized(t: dtype, shape: int[] = [2, 3]) = circle.dequantize(some_codes(t, shape))
+pub test def some_quantized(x: tensor, t: dtype) =
     circle.quantize(x, quant(t, if t.bits == 8 then 0.125 else 0.0005, middle_code(t)))
-def some_filters(t: dtype, shape: int[], dim: int = 0) =
+pub test def some_filters(t: dtype, shape: int[], dim: int = 0) =
     weights(quant(t, [0.002 * (i + 1) for i in range(shape[dim])], middle_code(t), axis: dim)[..shape])
-def some_real_filters(t: dtype, shape: int[], dim: int = 0) = circle.dequantize(some_filters(t, shape, dim))
+pub test def some_real_filters(t: dtype, shape: int[], dim: int = 0) =
+    circle.dequantize(some_filters(t, shape, dim))
 
 stage sizes
 

@@ -7,14 +7,14 @@ def is_kernel_dtype(q: dtype) =
     is_per_tensor(q) and (q.bits == 8 or q.storage == i16 and q.zero_points == [0])
 
 /// The codes behind `v`, stored as those of `q` are. Misses unless one kernel takes both.
-def kernel_operand(v: tensor, q: dtype) {
+pub def kernel_operand(v: tensor, q: dtype) {
     let x = codes_behind(v)
     where is_kernel_dtype(x.dtype) and is_kernel_dtype(q) and x.dtype.bits == q.bits
     => stored_as(x, q.storage)
 }
 
 /// Whether `c` is a constant whose elements are all of a magnitude from 1e-30 to 1e30.
-def is_moderate(c: tensor) =
+pub def is_moderate(c: tensor) =
     c is const _ and numel(c) <= 4096 and all([abs(v) >= 1e-30 and abs(v) <= 1e30 for v in values(c)])
 
 /// One number is exact as a code, with a scale of its own.
@@ -47,12 +47,11 @@ rule quantized_matmul {
     example some_quantized(circle.batch_matmul(some_dequantized(i8), some_dequantized(i8, [3, 2])), i8)
 }
 
-/// For tests.
-def some_leaky_relu(x: tensor) = circle.leaky_relu(x, 0.1)
-def some_mean(x: tensor) = circle.mean(x, [1], true)
-def some_sum(x: tensor) = circle.sum(x, [1], false)
-def some_average_pool(x: tensor) = circle.average_pool_2d(x, "VALID", 1, 1, 2, 2)
-def some_resize_bilinear(x: tensor) = circle.resize_bilinear(x, [4, 3], half_pixel_centers: true)
+pub test def some_leaky_relu(x: tensor) = circle.leaky_relu(x, 0.1)
+pub test def some_mean(x: tensor) = circle.mean(x, [1], true)
+pub test def some_sum(x: tensor) = circle.sum(x, [1], false)
+pub test def some_average_pool(x: tensor) = circle.average_pool_2d(x, "VALID", 1, 1, 2, 2)
+pub test def some_resize_bilinear(x: tensor) = circle.resize_bilinear(x, [4, 3], half_pixel_centers: true)
 
 for [Op, sample] in [
     [circle.relu, circle.relu], [circle.relu6, circle.relu6], [circle.relu_n1_to_1, circle.relu_n1_to_1],

@@ -2,20 +2,20 @@
 #[group(quantize.layers)]
 stage quantize
 
-def is_symmetric(w: tensor) = all([z == middle_code(w.dtype.storage) for z in w.dtype.zero_points])
+pub def is_symmetric(w: tensor) = all([z == middle_code(w.dtype.storage) for z in w.dtype.zero_points])
 
 /// The dtype of a layer's kernel that stands for `q`. Of the 8-bit kernels, only u8 has weight zero points.
 def layer_dtype(q: dtype, w: tensor) = if q.bits == 8 and not is_symmetric(w) then recoded(q, u8) else q
 
 /// `w` as a kernel on `x` takes it. Its filters lie along `dim`.
-def integer_weights(w: tensor, x: tensor, dim: int) {
+pub def integer_weights(w: tensor, x: tensor, dim: int) {
     where is_quantized(w.dtype) and (w.dtype.axis ?? dim) == dim
     where x.dtype.storage == u8 or is_symmetric(w)
     => stored_as(w, if x.dtype.bits == 8 or w.dtype.bits == 16 then x.dtype.storage else i8)
 }
 
 /// The bias at the scale of the products. Misses if it would fill their accumulator.
-def integer_bias(b: tensor?, x: tensor, w: tensor, dim: int) {
+pub def integer_bias(b: tensor?, x: tensor, w: tensor, dim: int) {
     let t = if x.dtype.bits == 8 then i32 else i64
     let real = if b == none then filled(0, f32[w.shape[dim]])
                else if b is const _ then b else as_float_constant(codes_behind(b))
@@ -26,20 +26,20 @@ def integer_bias(b: tensor?, x: tensor, w: tensor, dim: int) {
 }
 
 /// The input, weights and bias of an integer layer that gives `q`.
-def integer_operands(v: tensor, filters: tensor, b: tensor?, dim: int, q: dtype) {
+pub def integer_operands(v: tensor, filters: tensor, b: tensor?, dim: int, q: dtype) {
     let x = kernel_operand(v, layer_dtype(q, codes_behind(filters)))
     let w = integer_weights(codes_behind(filters), x, dim)
     => [x, w, integer_bias(b, x, w, dim)]
 }
 
-/// For tests: layers with quantised weights, on an input of the storage type `t`.
-def some_quantized_conv(t: dtype, bias: float = 0.3) =
+/// Layers with quantised weights, on an input of the storage type `t`.
+test def some_quantized_conv(t: dtype, bias: float = 0.3) =
     circle.conv_2d(some_dequantized(t, [1, 3, 3, 2]), some_real_filters(i8, [3, 2, 2, 2]),
                    constant(bias, f32[3]), "VALID", 1, 1)
-def some_quantized_depthwise(t: dtype, bias: float = 0.3) =
+test def some_quantized_depthwise(t: dtype, bias: float = 0.3) =
     circle.depthwise_conv_2d(some_dequantized(t, [1, 3, 3, 3]), some_real_filters(u8, [1, 2, 2, 3], 3),
                              constant(bias, f32[3]), "SAME", 1, 1)
-def some_quantized_linear(t: dtype, bias: float = 0.3) =
+test def some_quantized_linear(t: dtype, bias: float = 0.3) =
     circle.fully_connected(some_dequantized(t, [2, 4]), circle.dequantize(weights(quant(i8, 0.004, 0)[3, 4])),
                            constant(bias, f32[3]))
 
@@ -92,7 +92,7 @@ rule quantized_transpose_conv {
     example some_quantized(some_quantized_transpose_conv(), i8)
 }
 
-def some_quantized_transpose_conv() =
+test def some_quantized_transpose_conv() =
     circle.transpose_conv([1, 2, 2, 3], some_real_filters(i8, [3, 2, 2, 2]),
                           some_dequantized(i8, [1, 1, 1, 2]), weights(f32[3]), "VALID", 1, 1)
 

@@ -3,21 +3,20 @@
 #[group(quantize.moves)]
 stage quantize
 
-/// For tests.
-def some_transpose(x: tensor) = circle.transpose(x, [1, 0])
-def some_gather(x: tensor) = circle.gather(x, within(i32[4], 0, 2), 1)
-def some_strided_slice(x: tensor) = circle.strided_slice(x, [0, 0], [2, 3], [1, 2])
-def some_broadcast(x: tensor) = circle.broadcast_to(x, [2, 2, 3])
-def some_pad(x: tensor) = circle.pad(x, [[0, 0], [1, 2]])
-def some_reverse(x: tensor) = circle.reverse_v2(x, [1])
-def some_tile(x: tensor) = circle.tile(x, [2, 2])
-def some_reshape(x: tensor) = circle.reshape(x, [3, 2])
-def some_mirror_pad(x: tensor) = circle.mirror_pad(x, [[0, 0], [1, 2]], "REFLECT")
-def some_depth_to_space(x: tensor) = circle.depth_to_space(x, 2)
-def some_space_to_depth(x: tensor) = circle.space_to_depth(x, 2)
-def some_resize_nearest(x: tensor) = circle.resize_nearest_neighbor(x, [4, 3])
-def some_max_pool(x: tensor) = circle.max_pool_2d(x, "VALID", 1, 1, 2, 2)
-def some_reduce_max(x: tensor) = circle.reduce_max(x, [0], true)
+pub test def some_transpose(x: tensor) = circle.transpose(x, [1, 0])
+pub test def some_gather(x: tensor) = circle.gather(x, within(i32[4], 0, 2), 1)
+pub test def some_strided_slice(x: tensor) = circle.strided_slice(x, [0, 0], [2, 3], [1, 2])
+pub test def some_broadcast(x: tensor) = circle.broadcast_to(x, [2, 2, 3])
+pub test def some_pad(x: tensor) = circle.pad(x, [[0, 0], [1, 2]])
+pub test def some_reverse(x: tensor) = circle.reverse_v2(x, [1])
+pub test def some_tile(x: tensor) = circle.tile(x, [2, 2])
+pub test def some_reshape(x: tensor) = circle.reshape(x, [3, 2])
+test def some_mirror_pad(x: tensor) = circle.mirror_pad(x, [[0, 0], [1, 2]], "REFLECT")
+pub test def some_depth_to_space(x: tensor) = circle.depth_to_space(x, 2)
+pub test def some_space_to_depth(x: tensor) = circle.space_to_depth(x, 2)
+test def some_resize_nearest(x: tensor) = circle.resize_nearest_neighbor(x, [4, 3])
+pub test def some_max_pool(x: tensor) = circle.max_pool_2d(x, "VALID", 1, 1, 2, 2)
+pub test def some_reduce_max(x: tensor) = circle.reduce_max(x, [0], true)
 
 /// The operators that only move elements, each with a sample and the shape that the sample takes.
 def MOVING_OPERATORS = [
@@ -132,7 +131,8 @@ for Bound in [circle.maximum, circle.minimum] {
 
 /// The codes behind a max pool's input. The lowest code pads as -infinity does.
 def pooled_codes(v: tensor) =
-    if v is circle.padv2(circle.dequantize(x), cells, value) and is_per_tensor(x.dtype) and all_equal(value, -INF)
+    if v is circle.padv2(circle.dequantize(x), cells, value)
+        and is_per_tensor(x.dtype) and all_equal(value, -INF)
     then circle.padv2(x, cells, circle.quantize(value, x.dtype)) else codes_behind(v)
 
 rule dequantize_after_max_pool {

@@ -32,7 +32,7 @@ def mirror_code(w: tensor) {
 }
 
 /// `w` times one factor, or one for each item along `dim`. A sign goes into the codes.
-def scaled_codes(w: tensor, dim: int, c: tensor) {
+pub def scaled_codes(w: tensor, dim: int, c: tensor) {
     where is_quantized(w.dtype) and (w.dtype.axis ?? dim) == dim
     let n = max(numel(c), len(w.dtype.scales))
     let [factors, scales] = [[v[i % len(v)] for i in range(n)] for v in [numbers_in(c), w.dtype.scales]]
@@ -83,7 +83,7 @@ rule transpose_of_channel_weights {
 }
 
 /// Where axis `dim` of the shape `before` is in the shape `after`. Misses if it is cut or merged.
-def axis_after_reshape(before: int[], dim: int, after: int[]) =
+pub def axis_after_reshape(before: int[], dim: int, after: int[]) =
     [d for d in range(len(after))
      if proved(after[d] == before[dim] and prod(after[:d]) == prod(before[:dim]))][0]
 
@@ -144,7 +144,7 @@ rule gather_of_weights {
     example circle.gather(some_real_filters(i8, [3, 2]), within(i32[2, 2], 0, 2), 0)
 }
 
-def is_shifted_weights(v: tensor) =
+pub def is_shifted_weights(v: tensor) =
     v is (circle.dequantize(const _) | circle.sub(circle.dequantize(const _), const _))
 
 for Op in [circle.sub, circle.mul] {

@@ -2,7 +2,7 @@
 #[group(simplify.activations)]
 stage simplify
 
-def FUSED_ACTIVATIONS =
+pub def FUSED_ACTIVATIONS =
     [[circle.relu, "RELU"], [circle.relu6, "RELU6"], [circle.relu_n1_to_1, "RELU_N1_TO_1"]]
 
 /// Whether `y` comes from an operator with weights and no activation.
@@ -15,25 +15,24 @@ def is_plain_arithmetic(y: tensor) =
 
 /// What made the elements of `y`, behind the few moves that lowering puts after a layer. It stops
 /// at a value that has other users.
-def behind_moves(y: tensor) =
+pub def behind_moves(y: tensor) =
     fold x = y for _ in range(5) then
         if used_once(x) and x is (circle.transpose(source, _) | circle.reshape(source, _)
                                   | circle.strided_slice(source, ..) | circle.concatenation([source, ..], _))
         then source else x
 
-def follows_layer(y: tensor) = is_plain_layer(behind_moves(y)) and used_once(behind_moves(y))
+pub def follows_layer(y: tensor) = is_plain_layer(behind_moves(y)) and used_once(behind_moves(y))
 def follows_arithmetic(y: tensor) = is_plain_arithmetic(behind_moves(y)) and used_once(behind_moves(y))
 
-/// For tests.
-def some_conv(act: "NONE" | "RELU" = "NONE") =
+pub test def some_conv(act: "NONE" | "RELU" = "NONE") =
     circle.conv_2d(f32[1, 3, 3, 2], weights(f32[3, 2, 2, 2]), weights(f32[3]), "VALID", 1, 1, act: act)
-def some_depthwise(act: "NONE" | "RELU" = "NONE") =
+pub test def some_depthwise(act: "NONE" | "RELU" = "NONE") =
     circle.depthwise_conv_2d(f32[1, 3, 3, 3], weights(f32[1, 2, 2, 3]), weights(f32[3]), "VALID", 1, 1,
                              act: act)
-def some_transpose_conv(act: "NONE" | "RELU" = "NONE") =
+pub test def some_transpose_conv(act: "NONE" | "RELU" = "NONE") =
     circle.transpose_conv([1, 2, 2, 3], weights(f32[3, 2, 2, 2]), f32[1, 1, 1, 2], weights(f32[3]),
                           "VALID", 1, 1, act)
-def some_fully_connected(act: "NONE" | "RELU" = "NONE") =
+pub test def some_fully_connected(act: "NONE" | "RELU" = "NONE") =
     circle.fully_connected(f32[2, 4], weights(f32[3, 4]), weights(f32[3]), act: act)
 
 def WEIGHTED_LAYERS = [
@@ -103,7 +102,7 @@ for [Activation, name] in FUSED_ACTIVATIONS {
 }
 
 /// Whether `c` holds only that number, and leaves the shape of `x` as it is.
-def is_float_bound(c: tensor, number: float, x: tensor) =
+pub def is_float_bound(c: tensor, number: float, x: tensor) =
     is_float(x.dtype) and all_equal(c, number) and proved(broadcast(x.shape, c.shape) == x.shape)
 
 rule min_max_to_relu6 {

@@ -3,8 +3,7 @@
 #[group(simplify.for_quantizers)]
 stage simplify
 
-/// For tests.
-def some_additive_mask(hidden: float) = constant([0, hidden, 0, 0], f32[2, 2])
+test def some_additive_mask(hidden: float) = constant([0, hidden, 0, 0], f32[2, 2])
 
 /// A quantiser needs a finite range, and the exponential of -120 is zero in f32 too.
 #[changes_results]

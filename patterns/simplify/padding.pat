@@ -10,13 +10,15 @@ def pads_like(mode: str, size: int, pad: int[], kernel: int, stride: int, dilati
 }
 
 /// The padding modes that do to an NHWC image what `pads` do.
-def implicit_paddings(x: tensor, pads: int[][], kernel: int[], stride: int[], dilation: int[]) =
+pub def implicit_paddings(x: tensor, pads: int[][], kernel: int[], stride: int[], dilation: int[]) =
     [mode for mode in ["VALID", "SAME"]
      if all([pads_like(mode, x.shape[a + 1], pads[a], kernel[a], stride[a], dilation[a]) for a in [0, 1]])]
 
-/// For tests: an image that is 5 wide, with one cell of padding at either side.
-def some_padded(height: int, rows: int[]) = circle.pad(f32[1, height, 5, 1], around_image([rows, [1, 1]]))
-def some_bordered(x: tensor, value: float) = circle.padv2(x, around_image([[1, 1], [1, 1]]), to(value, f32))
+/// An image that is 5 wide, with one cell of padding at either side.
+test def some_padded(height: int, rows: int[]) =
+    circle.pad(f32[1, height, 5, 1], around_image([rows, [1, 1]]))
+pub test def some_bordered(x: tensor, value: float) =
+    circle.padv2(x, around_image([[1, 1], [1, 1]]), to(value, f32))
 
 for Conv in [circle.conv_2d, circle.depthwise_conv_2d] {
     rule pad_into_convolution {

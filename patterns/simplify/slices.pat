@@ -86,9 +86,9 @@ for [Pad, sample] in [[circle.pad, zeros_around], [circle.padv2, ones_around],
     }
 }
 
-def zeros_around(x: tensor, cells: int[][]) = circle.pad(x, cells)
-def ones_around(x: tensor, cells: int[][]) = circle.padv2(x, cells, constant(1, f32[]))
-def mirrors_around(x: tensor, cells: int[][]) = circle.mirror_pad(x, cells, "REFLECT")
+test def zeros_around(x: tensor, cells: int[][]) = circle.pad(x, cells)
+pub test def ones_around(x: tensor, cells: int[][]) = circle.padv2(x, cells, constant(1, f32[]))
+test def mirrors_around(x: tensor, cells: int[][]) = circle.mirror_pad(x, cells, "REFLECT")
 
 rule pad_with_zeros {
     circle.padv2(x, cells, value)

@@ -3,8 +3,8 @@
 stage sizes
 
 /// A size, or each of a list of them, as i32.
-def size_tensor(n: int) = to(n, i32)
-def sizes_tensor(sizes: int[]) =
+pub def size_tensor(n: int) = to(n, i32)
+pub def sizes_tensor(sizes: int[]) =
     if known(sizes) then constant(sizes, i32[len(sizes)]) else circle.pack([size_tensor(n) for n in sizes], 0)
 
 def size_of_axis(x: tensor, dim: int) = circle.gather(circle.shape(x), size_tensor(dim), 0)
@@ -36,11 +36,11 @@ for [Op, kind, sample] in [
     }
 }
 
-def size_sum(a: int, b: int) = a + b
-def size_product(a: int, b: int) = a * b
-def size_quotient(a: int, b: int) = div(a, b)
-def size_least(a: int, b: int) = min(a, b)
-def size_greatest(a: int, b: int) = max(a, b)
+test def size_sum(a: int, b: int) = a + b
+test def size_product(a: int, b: int) = a * b
+test def size_quotient(a: int, b: int) = div(a, b)
+test def size_least(a: int, b: int) = min(a, b)
+test def size_greatest(a: int, b: int) = max(a, b)
 
 rule size_without_source {
     core.size(_, t)

@@ -145,4 +145,4 @@ rule copy_read_output {
     reject  core.output(circle.neg(f32[2, 3]), 0)
 }
 
-def read_output(x: tensor) = [core.output(x, 0), circle.abs(x)]
+test def read_output(x: tensor) = [core.output(x, 0), circle.abs(x)]

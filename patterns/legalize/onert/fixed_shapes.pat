@@ -5,7 +5,7 @@
 stage legalize
 
 /// After an operator whose shape operand is a tensor, onert resizes even what has a fixed shape.
-def may_be_resized(x: tensor) = not known(x.type) or sizes_vary()
+pub def may_be_resized(x: tensor) = not known(x.type) or sizes_vary()
 
 rule depth_to_space_as_transpose {
     out @ circle.depth_to_space(x, block)

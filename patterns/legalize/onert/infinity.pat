@@ -71,7 +71,7 @@ rule divide_tensors_to_infinity {
 op onert.broadcast_to(input: tensor, #[operand(i32)] shape: int[]) { => input.dtype[..shape] }
 
 /// `x` broadcast to that shape, without storing a large constant in the file.
-def spread_lazily(x: tensor, shape: int[]) =
+pub def spread_lazily(x: tensor, shape: int[]) =
     if x is const _ and len(shape) <= 5 and proved(x.shape != shape and prod(shape) > 256)
     then onert.broadcast_to(x, shape) else spread_to(x, shape)
 

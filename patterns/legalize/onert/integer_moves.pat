@@ -5,10 +5,10 @@
 stage legalize
 
 /// Whether f32 and i32 both hold every value of `t`.
-def is_short(t: dtype) = contains([bool, u8, i8, u16, i16], t)
+pub def is_short(t: dtype) = contains([bool, u8, i8, u16, i16], t)
 
 /// Whether the way that `x` is made shows that its elements fit in i32.
-def fits_i32(x: tensor) {
+pub def fits_i32(x: tensor) {
     let y = if x is circle.reshape(source, _) then source else x
     => (y is circle.cast(narrow, _) and (is_short(narrow.dtype) or narrow.dtype == i32))
        or y is (circle.arg_max(..) | circle.arg_min(..))
@@ -16,7 +16,7 @@ def fits_i32(x: tensor) {
 }
 
 /// The low 32 bits of `x`, as i32.
-def low_word(x: tensor) =
+pub def low_word(x: tensor) =
     cast(if x is circle.cast(source, _) and contains([bool, u8, i32], source.dtype) then source else x, i32)
 
 /// An f32 or i32 tensor that gives the short `x` when it is cast.
@@ -131,7 +131,7 @@ rule reverse_as_gather {
 }
 
 /// `x` with a border of `value`, by CONCATENATION.
-def bordered(x: tensor, paddings: int[][], value: tensor) =
+pub def bordered(x: tensor, paddings: int[][], value: tensor) =
     fold y = x for d in padded_axes(paddings) then circle.concatenation([
         circle.broadcast_to(value, with(y.shape, d, paddings[d][0])) if maybe(paddings[d][0] > 0),
         y,

@@ -228,7 +228,7 @@ rule arg_max_i64 {
 }
 
 /// `x` in the opposite order. Unlike negation, this never overflows.
-def upside_down(x: tensor) = if is_float(x.dtype) then -x else -1 - x
+pub def upside_down(x: tensor) = if is_float(x.dtype) then -x else -1 - x
 
 rule arg_min_i64 {
     circle.arg_min(x, dim, t)

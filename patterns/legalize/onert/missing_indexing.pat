@@ -5,7 +5,7 @@
 stage legalize
 
 /// The most elements that a table of all pairs may have.
-def MOST_PAIRS = 16777216
+pub def MOST_PAIRS = 16777216
 
 /// `x` moved `by` places towards the end of `dim`, or towards its start, with zeros behind it.
 def shifted_along(x: tensor, dim: int, by: int, backwards: bool) {
@@ -15,7 +15,7 @@ def shifted_along(x: tensor, dim: int, by: int, backwards: bool) {
                          for d in range(x.rank)])
 }
 
-def powers_of_two_below(n: int) = [int(pow(2, i)) for i in range(31) if pow(2, i) < n]
+pub def powers_of_two_below(n: int) = [int(pow(2, i)) for i in range(31) if pow(2, i) < n]
 
 /// Doubles the length of the sums in each step.
 rule cumsum_by_doubling {

@@ -9,13 +9,13 @@ def is_recoding(x: tensor) =
     x is circle.quantize(source, _) and source.dtype.bits == 8 and x.dtype.bits == 8
     and recoded(source.dtype, x.dtype.storage) == x.dtype
 
-def before_recoding(x: tensor) = if x is circle.quantize(source, _) and is_recoding(x) then source else x
+pub def before_recoding(x: tensor) = if x is circle.quantize(source, _) and is_recoding(x) then source else x
 
 /// The numbers of an 8-bit `x` in u8, for which onert has the most kernels.
-def unsigned(x: tensor) = stored_as(before_recoding(x), u8)
+pub def unsigned(x: tensor) = stored_as(before_recoding(x), u8)
 
 /// `x` in the dtype `q` after an activation, by an ADD of zero.
-def rescaled_by_add(x: tensor, q: dtype, act: "NONE" | "RELU" | "RELU_N1_TO_1" | "RELU6") {
+pub def rescaled_by_add(x: tensor, q: dtype, act: "NONE" | "RELU" | "RELU_N1_TO_1" | "RELU6") {
     let y = unsigned(x)
     => requantized(circle.add(y, constant(y.dtype.zero_points[0], y.dtype[]), act, out: recoded(q, u8)), q)
 }

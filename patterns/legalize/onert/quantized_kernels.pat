@@ -23,7 +23,7 @@ rule slice_of_codes {
     example some_strided_slice(some_codes(u8))
 }
 
-def some_slice(x: tensor) = circle.slice(x, [0, 1], [2, 2])
+test def some_slice(x: tensor) = circle.slice(x, [0, 1], [2, 2])
 
 for [Op, sample, shape, takes_u8] in [
     [circle.reshape, some_reshape, [2, 3], true], [circle.transpose, some_transpose, [2, 3], true],
@@ -150,22 +150,22 @@ def onert_runs_layer(x: tensor, w: tensor, y: tensor) =
 def float_bias(b: tensor?, y: tensor) =
     if b == none then filled(0, f32[y.shape[-1]]) else as_float_constant(b)
 
-/// For tests: the integer form of a sample layer.
-def some_integer_operands(t: dtype, shape: int[], filters: int[], dim: int) =
+/// The integer form of a sample layer.
+test def some_integer_operands(t: dtype, shape: int[], filters: int[], dim: int) =
     integer_operands(some_dequantized(t, shape), some_real_filters(i8, filters, dim),
                      weights(f32[filters[dim]]), dim, some_codes(t).dtype)
 
-def some_integer_conv(t: dtype, batch: int = 1) {
+test def some_integer_conv(t: dtype, batch: int = 1) {
     let [x, w, b] = some_integer_operands(t, [batch, 2, 2, 2], [3, 2, 2, 2], 0)
     => circle.conv_2d(x, w, b, "VALID", 1, 1)
 }
 
-def some_integer_depthwise(t: dtype, batch: int = 1) {
+test def some_integer_depthwise(t: dtype, batch: int = 1) {
     let [x, w, b] = some_integer_operands(t, [batch, 2, 2, 3], [1, 2, 2, 3], 3)
     => circle.depthwise_conv_2d(x, w, b, "VALID", 1, 1)
 }
 
-def some_integer_linear(t: dtype, batch: int = 1) {
+test def some_integer_linear(t: dtype, batch: int = 1) {
     let [x, w, b] = some_integer_operands(t, [batch, 4], [3, 4], 0)
     => circle.fully_connected(x, w, b)
 }
@@ -206,11 +206,11 @@ rule fully_connected_as_conv {
 }
 
 /// Whether a transposed convolution can become an integer CONV_2D. The taps that are added hold the code 0.
-def has_integer_phases(x: tensor, w: tensor, y: tensor) =
+pub def has_integer_phases(x: tensor, w: tensor, y: tensor) =
     is_quantized(x.dtype) and onert_runs_layer(x, w, y) and all([z == 0 for z in w.dtype.zero_points])
 
 /// Plain `codes` in the dtype `q`, whose channels they repeat along their first axis.
-def with_repeated_scales(codes: tensor, q: dtype) {
+pub def with_repeated_scales(codes: tensor, q: dtype) {
     let copies = if q.axis == none then 1 else div(codes.shape[0], len(q.scales))
     => if not is_quantized(q) then codes
        else tagged(codes, channel_dtype(q.storage, [..q.scales for _ in range(copies)], [0], 0))

@@ -4,7 +4,7 @@
 #[group(onert.ranks)]
 stage legalize
 
-def ONERT_MAX_RANK = 6
+pub def ONERT_MAX_RANK = 6
 
 /// The operands of an elementwise operator with at most four axes. Neighbouring axes merge where
 /// the same operands broadcast along both; if that is not enough, the broadcast is spelt out.
@@ -50,13 +50,13 @@ rule select_rank {
     reject  circle.select_v2(bool[2, 1, 2, 1, 2], f32[2, 1, 2, 1, 2], f32[2, 1, 2, 1, 2])
 }
 
-def seven_axes(t: dtype) = t[2, 1, 2, 1, 2, 1, 3]
+pub test def seven_axes(t: dtype) = t[2, 1, 2, 1, 2, 1, 3]
 
 rule unary_rank {
     out @ (elementwise Op(x) | rowwise Op(x))
     where x.rank > ONERT_MAX_RANK
     where not out is (circle.cast(..) | circle.leaky_relu(..)) else "the next rule takes this operator"
-    where not out is (circle.quantize(..) | circle.dequantize(..)) else "a RESHAPE of codes may need this again"
+    where not out is (circle.quantize(..) | circle.dequantize(..)) else "reshaping codes could need it again"
     => circle.reshape(Op(circle.reshape(x, [prod(x.shape[:-1]), x.shape[-1]])), x.shape)
 
     example circle.abs(seven_axes(f32))
@@ -109,7 +109,7 @@ for Op in [circle.arg_max, circle.arg_min] {
 }
 
 /// How many axes at the front `perm` leaves in place.
-def settled_axes(perm: int[]) = min([len(perm), ..[d for d in range(len(perm)) if perm[d] != d]])
+pub def settled_axes(perm: int[]) = min([len(perm), ..[d for d in range(len(perm)) if perm[d] != d]])
 
 /// Swaps the first axis that is out of place to its place, and leaves the rest to another transpose.
 def stepwise_transpose(x: tensor, perm: int[]) {
@@ -121,7 +121,7 @@ def stepwise_transpose(x: tensor, perm: int[]) {
     => circle.transpose(circle.reshape(swapped, [x.shape[d] for d in order]), [index(order, d) for d in perm])
 }
 
-def simpler_transpose(x: tensor, perm: int[]) =
+pub def simpler_transpose(x: tensor, perm: int[]) =
     if len(moved_runs(x, perm)) < x.rank then merged_transpose(x, perm) else stepwise_transpose(x, perm)
 
 rule transpose_rank {
@@ -173,8 +173,8 @@ for [Op, sample] in [[circle.pad, five_axis_pad], [circle.padv2, five_axis_padv2
     }
 }
 
-def five_axis_pad(paddings: int[][]) = circle.pad(f32[2, 2, 1, 2, 3], paddings)
-def five_axis_padv2(paddings: int[][]) = circle.padv2(f32[2, 2, 1, 2, 3], paddings, constant(7, f32[]))
+test def five_axis_pad(paddings: int[][]) = circle.pad(f32[2, 2, 1, 2, 3], paddings)
+test def five_axis_padv2(paddings: int[][]) = circle.padv2(f32[2, 2, 1, 2, 3], paddings, constant(7, f32[]))
 
 rule concatenation_rank {
     out @ circle.concatenation(xs, dim)

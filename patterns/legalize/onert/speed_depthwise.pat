@@ -60,8 +60,7 @@ rule depthwise_as_windows {
     reject  depthwise_of(f32[$n, 16, 15, 64], [3, 3], "SAME")
 }
 
-/// For tests.
-def depthwise_of(x: tensor, kernel: int[], padding: "SAME" | "VALID", stride: int[] = [1, 1],
-                 dilation: int[] = [1, 1]) =
+test def depthwise_of(x: tensor, kernel: int[], padding: "SAME" | "VALID", stride: int[] = [1, 1],
+                      dilation: int[] = [1, 1]) =
     circle.depthwise_conv_2d(x, weights(f32[1, ..kernel, x.shape[3]]), weights(f32[x.shape[3]]), padding,
                              stride[0], stride[1], dilation[0], dilation[1], act: "RELU6")

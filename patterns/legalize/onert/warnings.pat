@@ -4,7 +4,7 @@
 #[group(onert.warnings)]
 stage legalize
 
-def onert_casts(t: dtype) = contains([f32, i32, i64, bool, u8, u32], t)
+pub def onert_casts(t: dtype) = contains([f32, i32, i64, bool, u8, u32], t)
 
 #[warn("onert 0.1.0 has no CAST for i8, i16, f16, bf16 or f64; --float-io makes float ports f32")]
 rule warn_cast {
