@@ -3,15 +3,9 @@
 #[group(fuse.layers)]
 stage fuse
 
-/// A product with infinity would not distribute over a layer's sum.
-def all_finite(c: tensor) = is_float(c.dtype) and all_equal(circle.sub(c, c), 0)
-
-/// Whether `c` is one finite number, or one for each item along the last axis of `y`.
-def is_per_channel(c: tensor, y: tensor) =
-    c.rank <= y.rank and prod(c.shape[:-1]) == 1 and contains([1, y.shape[-1]], numel(c)) and all_finite(c)
-
-/// `c` laid along axis `dim` of the weights `w`, and multiplied in.
-def scaled_along(w: tensor, dim: int, c: tensor) = w * circle.reshape(c, with(ones(w.rank), dim, numel(c)))
+/// `c` laid along axis `dim` of the weights `w`, and multiplied in. It must be finite, as a product with
+/// infinity would not distribute over a layer's sum.
+def scaled_along(w: tensor, dim: int, c: tensor) = w * laid_along(c, dim, w.rank)
 
 for [Conv, some, filters] in [
     [circle.conv_2d, some_conv, 0], [circle.depthwise_conv_2d, some_depthwise, 3],
@@ -57,7 +51,7 @@ rule bias_into_fully_connected {
 }
 
 /// Whether the elements of `c` lie along one axis.
-def is_vector(c: tensor) = numel(c) == max([1, ..c.shape]) and all_finite(c)
+pub def is_vector(c: tensor) = numel(c) == max([1, ..c.shape]) and all_finite(c)
 
 // A scale or a bias moves up to the layer that can take it.
 for Op in [circle.mul, circle.add] {
@@ -132,8 +126,7 @@ rule scale_through_relu {
     reject  some_preactivated_conv(constant([1, -1], f32[2]))
 }
 
-/// For tests.
-def some_preactivated_conv(scale: tensor) =
+test def some_preactivated_conv(scale: tensor) =
     circle.conv_2d(circle.add(f32[1, 3, 3, 2] * scale, weights(f32[2]), "RELU"), weights(f32[3, 2, 2, 2]),
                    weights(f32[3]), "SAME", 1, 1)
 
@@ -146,8 +139,7 @@ rule fully_connected_side_by_side {
     reject  some_fully_connected() + some_fully_connected()
 }
 
-/// For tests.
-def some_two_layers(x: tensor) =
+test def some_two_layers(x: tensor) =
     aten.linear(x, weights(f32[3, 4]), weights(f32[3])) + aten.linear(x, weights(f32[3, 4], 1, 2))
 
 /// Opt-in, because it rewrites a whole matrix at conversion to save one cheap operator.

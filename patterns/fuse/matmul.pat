@@ -2,8 +2,6 @@
 #[group(fuse.matmul)]
 stage fuse
 
-def swaps_last_axes(p: int[]) = p == [..range(len(p) - 2), len(p) - 1, len(p) - 2]
-
 rule adjoint_lhs {
     circle.batch_matmul(shared circle.transpose(a, p), b, adjoint, ..rest)
     where swaps_last_axes(p)
@@ -40,8 +38,8 @@ rule query_scale_into_softmax {
     example circle.softmax(circle.batch_matmul(f32[2, 3] * 0.5, f32[3, 4]))
 }
 
-/// For tests.
-def some_repeated_heads(x: tensor) = circle.reshape(circle.broadcast_to(x, [1, 2, 2, 5, 2]), [1, 4, 5, 2])
+pub test def some_repeated_heads(x: tensor) =
+    circle.reshape(circle.broadcast_to(x, [1, 2, 2, 5, 2]), [1, 4, 5, 2])
 
 /// Language models repeat each key and value head once for each query head that shares it.
 rule matmul_of_repeated_heads {

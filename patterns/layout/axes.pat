@@ -2,12 +2,6 @@
 
 stage layout
 
-/// One number for each axis, in the layout `p`.
-def reordered(numbers: int[], p: int[]) = [numbers[d] for d in p]
-
-/// Where the axes `dims` are in the layout `p`.
-def renumbered(dims: int[], p: int[]) = sorted([index(p, d) for d in dims])
-
 /// Undoes `into` for a result that has lost the axes `dims`.
 def back_without(y: tensor, dims: int[], p: int[]) {
     let left = [d for d in p if not contains(dims, d)]
@@ -112,12 +106,10 @@ for Op in [circle.arg_max, circle.arg_min] {
     }
 }
 
-for Op in [circle.softmax, circle.log_softmax, circle.l2_normalization] {
-    /// These work along the last axis, so that one has to stay.
-    rule layout_along_last_axis(p: int[]) {
-        Op(x, ..rest)
-        where x.rank == len(p) and p[-1] == x.rank - 1
-        => back(Op(into(x, p), ..rest), p)
-        example Op(f32[2, 3, 4])
-    }
+/// These work along the last axis, so that one has to stay.
+rule layout_along_last_axis(p: int[]) {
+    rowwise Op(x)
+    where x.rank == len(p) and p[-1] == x.rank - 1
+    => back(Op(into(x, p)), p)
+    example circle.softmax(f32[2, 3, 4])
 }

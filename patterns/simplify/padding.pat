@@ -10,13 +10,15 @@ def pads_like(mode: str, size: int, pad: int[], kernel: int, stride: int, dilati
 }
 
 /// The padding modes that do to an NHWC image what `pads` do.
-def implicit_paddings(x: tensor, pads: int[][], kernel: int[], stride: int[], dilation: int[]) =
+pub def implicit_paddings(x: tensor, pads: int[][], kernel: int[], stride: int[], dilation: int[]) =
     [mode for mode in ["VALID", "SAME"]
      if all([pads_like(mode, x.shape[a + 1], pads[a], kernel[a], stride[a], dilation[a]) for a in [0, 1]])]
 
-/// For tests: an image that is 5 wide, with one cell of padding at either side.
-def some_padded(height: int, rows: int[]) = circle.pad(f32[1, height, 5, 1], around_image([rows, [1, 1]]))
-def some_bordered(x: tensor, value: float) = circle.padv2(x, around_image([[1, 1], [1, 1]]), to(value, f32))
+/// An image that is 5 wide, with one cell of padding at either side.
+test def some_padded(height: int, rows: int[]) =
+    circle.pad(f32[1, height, 5, 1], around_image([rows, [1, 1]]))
+pub test def some_bordered(x: tensor, value: float) =
+    circle.padv2(x, around_image([[1, 1], [1, 1]]), to(value, f32))
 
 for Conv in [circle.conv_2d, circle.depthwise_conv_2d] {
     rule pad_into_convolution {
@@ -55,7 +57,7 @@ rule pad_rectified_with_zeros {
     circle.max_pool_2d(circle.padv2(x, pads, value), "VALID", sh, sw, kh, kw, act)
     let [[0, 0], rows, columns, [0, 0]] = pads
     where all_equal(value, -INF) and max(rows) < kh and max(columns) < kw
-    where x is circle.relu(_) or x is circle.conv_2d(act: "RELU", ..) or x is circle.add(act: "RELU", ..)
+    where x is (circle.relu(_) | circle.conv_2d(act: "RELU", ..) | circle.add(act: "RELU", ..))
     => circle.max_pool_2d(circle.pad(x, pads), "VALID", sh, sw, kh, kw, act)
 
     example circle.max_pool_2d(some_bordered(circle.relu(f32[1, 4, 4, 2]), -INF), "VALID", 2, 2, 3, 3)

@@ -4,17 +4,13 @@
 #[group(onert.missing_layers)]
 stage legalize
 
-/// An OHWI filter with `count` zeros after its taps along `dim`. Unlike a PAD, this always folds.
-def zero_taps(filter: tensor, dim: int, count: int) =
-    if count == 0 then filter
-    else circle.concatenation([filter, filled(0, filter.dtype[..with(filter.shape, dim, count)])], dim)
-
 /// A transposed convolution's filter as an ordinary one, with a set of filters for each position
 /// within a stride.
 def phase_filters(filter: tensor, sh: int, sw: int) {
     let [filters, kh, kw, channels] = filter.shape
     let [rows, columns] = [ceil_div(kh, sh), ceil_div(kw, sw)]
-    let whole = zero_taps(zero_taps(filter, 1, rows * sh - kh), 2, columns * sw - kw)
+    let padded = circle.pad(filter, around_image([[0, rows * sh - kh], [0, columns * sw - kw]]))
+    let whole = if filter is const _ then folded(padded) else padded
     let taps = circle.reverse_v2(circle.reshape(whole, [filters, rows, sh, columns, sw, channels]), [1, 3])
     let phases = circle.transpose(taps, [2, 4, 0, 1, 3, 5])
     => circle.reshape(phases, [sh * sw * filters, rows, columns, channels])
@@ -31,7 +27,7 @@ def interleaved_phases(x: tensor, sh: int, sw: int) {
 
 /// How many cells `padding` puts before an axis of that size.
 def cells_before(size: int, kernel: int, stride: int, padding: str) =
-    if padding == "VALID" then 0 else div(max((ceil_div(size, stride) - 1) * stride + kernel - size, 0), 2)
+    if padding == "VALID" then 0 else same_padding(size, kernel, stride)[0]
 
 /// One convolution gives every position within a stride, so no inserted zero is multiplied.
 rule transpose_conv_as_conv {

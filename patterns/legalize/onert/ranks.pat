@@ -4,7 +4,7 @@
 #[group(onert.ranks)]
 stage legalize
 
-def ONERT_MAX_RANK = 6
+pub def ONERT_MAX_RANK = 6
 
 /// The operands of an elementwise operator with at most four axes. Neighbouring axes merge where
 /// the same operands broadcast along both; if that is not enough, the broadcast is spelt out.
@@ -13,7 +13,7 @@ def four_axis_operands(xs: tensor[], shape: int[]) {
     let axes = wide_axes(shape)
     let runs = axis_runs(axes, [broadcast_key(shapes, d) for d in axes])
     => if len(runs) <= 4 then [circle.reshape(x, run_sizes(s, runs)) for [x, s] in zip(xs, shapes)]
-       else [one_axis(spread_to(x, shape)) for x in xs]
+       else [flat(spread_to(x, shape)) for x in xs]
 }
 
 /// One bit for each shape that has size 1 along `dim`.
@@ -50,29 +50,25 @@ rule select_rank {
     reject  circle.select_v2(bool[2, 1, 2, 1, 2], f32[2, 1, 2, 1, 2], f32[2, 1, 2, 1, 2])
 }
 
-def seven_axes(t: dtype) = t[2, 1, 2, 1, 2, 1, 3]
+pub test def seven_axes(t: dtype) = t[2, 1, 2, 1, 2, 1, 3]
 
-for [Op, t] in [
-    [circle.abs, f32], [circle.neg, f32], [circle.square, f32], [circle.exp, f32], [circle.log, f32],
-    [circle.sqrt, f32], [circle.rsqrt, f32], [circle.sin, f32], [circle.cos, f32], [circle.floor, f32],
-    [circle.round, f32], [circle.relu, f32], [circle.relu6, f32], [circle.elu, f32], [circle.tanh, f32],
-    [circle.logistic, f32], [circle.gelu, f32], [circle.softmax, f32], [circle.log_softmax, f32],
-    [circle.logical_not, bool],
-] {
-    rule unary_rank {
-        Op(x, ..rest)
-        where x.rank > ONERT_MAX_RANK
-        => circle.reshape(Op(circle.reshape(x, [prod(x.shape[:-1]), x.shape[-1]]), ..rest), x.shape)
+rule unary_rank {
+    out @ (elementwise Op(x) | rowwise Op(x))
+    where x.rank > ONERT_MAX_RANK
+    where not out is (circle.cast(..) | circle.leaky_relu(..)) else "the next rule takes this operator"
+    where not out is (circle.quantize(..) | circle.dequantize(..)) else "reshaping codes could need it again"
+    => circle.reshape(Op(circle.reshape(x, [prod(x.shape[:-1]), x.shape[-1]])), x.shape)
 
-        example Op(seven_axes(t))
-    }
+    example circle.abs(seven_axes(f32))
+    example circle.logical_not(seven_axes(bool))
+    reject  circle.dequantize(seven_axes(quant(i8, 0.1, 3)))
 }
 
 for [Op, setting] in [[circle.cast, i32], [circle.leaky_relu, 0.1]] {
     rule unary_with_setting_rank {
         Op(x, value)
         where x.rank > ONERT_MAX_RANK
-        => circle.reshape(Op(one_axis(x), value), x.shape)
+        => circle.reshape(Op(flat(x), value), x.shape)
 
         example Op(seven_axes(f32), setting)
     }
@@ -112,17 +108,8 @@ for Op in [circle.arg_max, circle.arg_min] {
     }
 }
 
-/// Merges the axes that move together, and leaves out those of size 1.
-def merged_transpose(x: tensor, perm: int[]) {
-    let runs = moved_runs(x, perm)
-    let firsts = [run[0] for run in runs]
-    let order = [index(sorted(firsts), first) for first in firsts]
-    let merged = circle.reshape(x, run_sizes(x.shape, [runs[i] for i in inverse(order)]))
-    => circle.reshape(circle.transpose(merged, order), [x.shape[d] for d in perm])
-}
-
 /// How many axes at the front `perm` leaves in place.
-def settled_axes(perm: int[]) = min([len(perm), ..[d for d in range(len(perm)) if perm[d] != d]])
+pub def settled_axes(perm: int[]) = min([len(perm), ..[d for d in range(len(perm)) if perm[d] != d]])
 
 /// Swaps the first axis that is out of place to its place, and leaves the rest to another transpose.
 def stepwise_transpose(x: tensor, perm: int[]) {
@@ -134,7 +121,7 @@ def stepwise_transpose(x: tensor, perm: int[]) {
     => circle.transpose(circle.reshape(swapped, [x.shape[d] for d in order]), [index(order, d) for d in perm])
 }
 
-def simpler_transpose(x: tensor, perm: int[]) =
+pub def simpler_transpose(x: tensor, perm: int[]) =
     if len(moved_runs(x, perm)) < x.rank then merged_transpose(x, perm) else stepwise_transpose(x, perm)
 
 rule transpose_rank {
@@ -186,8 +173,8 @@ for [Op, sample] in [[circle.pad, five_axis_pad], [circle.padv2, five_axis_padv2
     }
 }
 
-def five_axis_pad(paddings: int[][]) = circle.pad(f32[2, 2, 1, 2, 3], paddings)
-def five_axis_padv2(paddings: int[][]) = circle.padv2(f32[2, 2, 1, 2, 3], paddings, constant(7, f32[]))
+test def five_axis_pad(paddings: int[][]) = circle.pad(f32[2, 2, 1, 2, 3], paddings)
+test def five_axis_padv2(paddings: int[][]) = circle.padv2(f32[2, 2, 1, 2, 3], paddings, constant(7, f32[]))
 
 rule concatenation_rank {
     out @ circle.concatenation(xs, dim)
@@ -200,7 +187,7 @@ rule concatenation_rank {
 rule gather_rank {
     out @ circle.gather(x, indices, dim)
     where max(x.rank, indices.rank, out.rank) > ONERT_MAX_RANK
-    => circle.reshape(circle.gather(three_axes(x, dim, dim), one_axis(indices), 1), out.shape)
+    => circle.reshape(circle.gather(three_axes(x, dim, dim), flat(indices), 1), out.shape)
 
     example circle.gather(f32[2, 3, 1, 2], within(i32[2, 1, 2, 2], 0, 2), 1)
 }
