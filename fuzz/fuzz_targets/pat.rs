@@ -12,7 +12,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             Err(mistakes) => return drop(mistakes.to_string()),
         };
     let mut book = Rulebook::new(|_| None);
-    book.add_program(program).unwrap();
+    if let Err(mistake) = book.add_program(program) {
+        return drop(mistake.to_string());
+    }
+    book.warnings();
     let rules = RuleSet::new(&book, &Selection::default()).unwrap();
     for rule in book.rules().iter().filter(|rule| !rule.is_parameterised()) {
         for example in Example::all_of(rule, &rules).into_iter().flatten() {
