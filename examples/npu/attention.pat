@@ -20,14 +20,14 @@ def by_head(a: tensor, b: tensor, transposed: bool) {
     => circle.reshape(y, [batch, heads, rows, y.shape[3]])
 }
 
-def four_axes(x: tensor) = circle.reshape(x, [prod(x.shape[:-3]), ..[1, ..x.shape][-3:]])
+def four_axes(x: tensor) = in_shape(x, [prod(x.shape[:-3]), ..[1, ..x.shape][-3:]])
 
 /// `extra`, which broadcasts to `seen`, in a form that broadcasts to `scores`, of which `seen` is a view.
 def fitted(extra: tensor, seen: tensor, scores: tensor) =
     if numel(extra) == 1 then circle.reshape(extra, [])
     else if seen.shape[-3:] == scores.shape[-min(seen.rank, 3):] and prod(extra.shape[:-3]) == 1
     then circle.reshape(extra, extra.shape[-3:])
-    else circle.reshape(circle.broadcast_to(extra, seen.shape), scores.shape)
+    else circle.reshape(spread_to(extra, seen.shape), scores.shape)
 
 test def some_scores() = npu.scores(f32[1, 2, 3, 4], f32[1, 2, 5, 4], weights(f32[3, 5]), 0.5)
 
@@ -40,7 +40,7 @@ rule scores {
     where not (q is circle.softmax(..) | circle.reshape(circle.softmax(..), _))
     where q.shape[:-2] == k.shape[:-2] or (q.rank == k.rank and k.shape[:-2] == [..q.shape[:-3], 1])
     let keys = four_axes(if transposed then k else aten.mT(k))
-    => circle.reshape(npu.scores(four_axes(q), keys, constant(0, f32[]), 1.0), out.shape)
+    => in_shape(npu.scores(four_axes(q), keys, constant(0, f32[]), 1.0), out.shape)
 
     example circle.batch_matmul(f32[2, 3, 4], f32[2, 4, 5])
     example circle.batch_matmul(f32[2, 2, 2, 3, 4], f32[2, 2, 1, 5, 4], adjoint_rhs: true)
@@ -57,28 +57,25 @@ rule unstack_heads {
     example circle.reshape(npu.scores(f32[1, 2, 6, 4], f32[1, 2, 5, 4], f32[], 1.0), [1, 4, 3, 5])
 }
 
+/// A greater factor could make a finite mask infinite.
 rule scale_into_scores {
-    out @ circle.mul(npu.scores(q, k, bias, scale) | circle.reshape(npu.scores(q, k, bias, scale), _), const c)
-    where numel(c) == 1 and 0 < values(c)[0] and values(c)[0] <= 1
-    => circle.reshape(npu.scores(q, k, bias * values(c)[0], scale * values(c)[0]), out.shape)
+    out @ circle.mul(seen, const c) | circle.div(seen, const c)
+    let npu.scores(q, k, bias, scale) | circle.reshape(npu.scores(q, k, bias, scale), _) = seen
+    where numel(c) == 1 and values(c)[0] > 0
+    let factor = if out is circle.mul(..) then values(c)[0] else 1 / values(c)[0]
+    where factor <= 1
+    => in_shape(npu.scores(q, k, bias * factor, scale * factor), out.shape)
 
     example circle.mul(some_scores(), constant(0.25, f32[]))
-    example circle.mul(circle.reshape(some_scores(), [2, 3, 5]), constant(0.25, f32[1]))
-}
-
-rule divisor_into_scores {
-    out @ circle.div(npu.scores(q, k, bias, scale) | circle.reshape(npu.scores(q, k, bias, scale), _), const c)
-    where numel(c) == 1 and values(c)[0] >= 1
-    => circle.reshape(npu.scores(q, k, bias / values(c)[0], scale / values(c)[0]), out.shape)
-
-    example circle.div(some_scores(), constant(3, f32[]))
+    example circle.div(circle.reshape(some_scores(), [2, 3, 5]), constant(3, f32[1]))
+    reject  circle.mul(some_scores(), constant(-0.25, f32[]))
 }
 
 rule bias_into_scores {
-    out @ circle.add((s @ npu.scores(q, k, bias, scale)) | circle.reshape(s @ npu.scores(q, k, bias, scale), _),
-                     extra)
+    out @ circle.add(seen, extra)
+    let (s @ npu.scores(q, k, bias, scale)) | circle.reshape(s @ npu.scores(q, k, bias, scale), _) = seen
     where numel(out) == numel(s)
-    => circle.reshape(npu.scores(q, k, bias + fitted(extra, out, s), scale), out.shape)
+    => in_shape(npu.scores(q, k, bias + fitted(extra, out, s), scale), out.shape)
 
     example circle.add(some_scores(), f32[1, 1, 1, 5])
     example circle.add(f32[2, 1, 1, 5], circle.reshape(some_scores(), [2, 1, 3, 5]))
@@ -92,7 +89,7 @@ rule mask_into_scores {
     where numel(out) == numel(s) and numel(low) == 1 and values(low)[0] < -1e30
     let [a, b] = if out is circle.select_v2(_, seen, _) then [bias, to(values(low)[0], f32)]
                  else [to(values(low)[0], f32), bias]
-    => circle.reshape(npu.scores(q, k, circle.select_v2(fitted(mask, out, s), a, b), scale), out.shape)
+    => in_shape(npu.scores(q, k, circle.select_v2(fitted(mask, out, s), a, b), scale), out.shape)
 
     example circle.select_v2(bool[3, 5], some_scores(), constant(-INF, f32[]))
     example circle.select_v2(bool[3, 5], constant(limits(f32)[0], f32[]), some_scores())
@@ -106,7 +103,7 @@ rule npu_attention {
     where beta > 0 and seen.shape[-1] == k.shape[2] and shares.shape[-1] == k.shape[2]
     where four_axes(v).shape[:3] == k.shape[:3] and numel(out) * k.shape[2] == numel(s) * v.shape[-1]
     where shares.shape[:-2] == v.shape[:-2] or v.shape[:-2] == [..shares.shape[:-3], 1]
-    => circle.reshape(npu.attention(q, k, four_axes(v), bias * beta, scale * beta), out.shape)
+    => in_shape(npu.attention(q, k, four_axes(v), bias * beta, scale * beta), out.shape)
 
     example circle.batch_matmul(circle.softmax(some_scores(), 0.5), f32[1, 2, 5, 3])
     example circle.batch_matmul(

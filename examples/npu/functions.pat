@@ -15,7 +15,7 @@ rule gelu_by_definition {
 
 /// `x`'s matrices, one for each position in `batch`.
 def matrices(x: tensor, batch: int[]) {
-    let stack = circle.reshape(circle.broadcast_to(x, [..batch, ..x.shape[-2:]]), [prod(batch), ..x.shape[-2:]])
+    let stack = circle.reshape(spread_to(x, [..batch, ..x.shape[-2:]]), [prod(batch), ..x.shape[-2:]])
     => [aten.select.int(stack, 0, i) for i in range(prod(batch))]
 }
 

@@ -12,10 +12,10 @@ def in_i32(x: tensor) =
 
 /// Whether each number of `y` is one of its operands', or is no i64 at all.
 def stays_in_range(y: tensor) =
-    y.dtype != i64
-    or y is moves Op(..) or y is circle.concatenation(..) | circle.pad(..) | circle.padv2(..) | circle.select_v2(..)
+    y.dtype != i64 or y is moves Op(..)
+    or y is circle.concatenation(..) | circle.pad(..) | circle.padv2(..) | circle.select_v2(..)
     or y is circle.maximum(..) | circle.minimum(..) | circle.reduce_max(..) | circle.reduce_min(..)
-    or y is circle.floor_mod(..) | circle.arg_max(..) | circle.arg_min(..)
+    or y is circle.topk_v2(..)[0] | circle.floor_mod(..)
 
 test def widened(t: type) = circle.cast(within(t, 1, 3), i64)
 
@@ -47,6 +47,7 @@ rule exactly_in_i32 {
     example circle.gather(f32[4, 2], widened(i32[3]), 0)
     example circle.less(widened(i32[3]), constant([0, 2, 5], i64[3]))
     example circle.transpose(widened(i32[2, 3]), [1, 0])
+    example circle.topk_v2(widened(i32[5]), 2)
     reject  circle.less(widened(i32[1]), constant(2147483648, i64[1]))
 }
 

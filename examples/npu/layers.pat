@@ -37,19 +37,18 @@ rule shift_into_layer_norm {
     example circle.add(npu.layer_norm(f32[2, 4], weights(f32[4]), weights(f32[4]), 1e-5), weights(f32[4]))
 }
 
-def bias_or_zeros(bias: tensor?, w: tensor) = bias ?? filled(0, w.dtype[w.shape[0]])
-
 /// Two at a time, so Q and K become one, and then that and V.
 #[optional]
 rule merge_projections {
     circle.fully_connected(x, const w1, b1, keep), circle.fully_connected(x, const w2, b2, keep)
-    where w1.dtype == f32 and w2.dtype == f32
+    let [n1, n2] = [w1.shape[0], w2.shape[0]]
+    where w1.dtype == f32 and w2.dtype == f32 and n1 >= n2
     let bias = if b1 == none and b2 == none then none
-               else circle.concatenation([bias_or_zeros(b1, w1), bias_or_zeros(b2, w2)], 0)
+               else circle.concatenation([bias_or_zeros(b1, n1, f32), bias_or_zeros(b2, n2, f32)], 0)
     let both = circle.fully_connected(x, folded(circle.concatenation([w1, w2], 0)), bias, keep)
-    => aten.split_with_sizes(both, [w1.shape[0], w2.shape[0]], -1)
+    => cut_into(both, [n1, n2], both.rank - 1)
 
     example [circle.fully_connected(x, weights(f32[n, 4]), weights(f32[n]), true)
-             for x in [within(f32[2, 3, 4], -2, 2)] for n in [2, 5]]
+             for x in [within(f32[2, 3, 4], -2, 2)] for n in [5, 2]]
     reject  [circle.fully_connected(f32[2, 4], weights(f32[3, 4])) for _ in range(2)]
 }

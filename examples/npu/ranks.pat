@@ -2,20 +2,11 @@
 
 def is_too_deep(xs: tensor[]) = any([x.rank > 4 for x in xs])
 
-/// `x` as what comes before the axes from `first` to `last`, those axes, and what comes after.
-def around(x: tensor, first: int, last: int) =
-    circle.reshape(x, [prod(x.shape[:first]), prod(x.shape[first:last + 1]), prod(x.shape[last + 1:])])
-
-/// The axes of `shape` at which a run starts, along which each of `xs` either broadcasts or does not.
-def run_starts(xs: tensor[], shape: int[]) {
-    let kinds = [[lifted(x, len(shape)).shape[d] == 1 for x in xs] for d in range(len(shape))]
-    let wide = [d for d in range(len(shape)) if shape[d] != 1]
-    => [0, ..[wide[i] for i in range(1, len(wide)) if kinds[wide[i]] != kinds[wide[i - 1]]]]
-}
-
-def merged(x: tensor, starts: int[], rank: int) {
-    let shape = lifted(x, rank).shape
-    => circle.reshape(x, [prod(shape[a:b]) for [a, b] in zip(starts, [..starts[1:], rank])])
+/// The runs of axes that can merge, since along each the same ones of `xs` broadcast.
+def mergeable_runs(xs: tensor[], shape: int[]) {
+    let keys = [sum([int(pow(2, i)) for i in range(len(xs)) if aligned_shape(xs[i], len(shape))[d] == 1])
+                for d in wide_axes(shape)]
+    => axis_runs(wide_axes(shape), keys)
 }
 
 test def deep(t: dtype) = within(t[2, 1, 3, 2, 2], 1, 2)
@@ -43,9 +34,9 @@ rule deep_unit_axis {
 rule deep_elementwise {
     out @ elementwise Op(..xs)
     where out.rank > 4
-    let starts = run_starts(xs, out.shape)
-    let operands = if len(starts) <= 4 then [merged(x, starts, out.rank) for x in xs]
-                   else [circle.reshape(circle.broadcast_to(x, out.shape), [numel(out)]) for x in xs]
+    let runs = mergeable_runs(xs, out.shape)
+    let operands = if len(runs) > 4 then [flat(spread_to(x, out.shape)) for x in xs]
+                   else [circle.reshape(x, run_sizes(aligned_shape(x, out.rank), runs)) for x in xs]
     => circle.reshape(Op(..operands), out.shape)
 
     example circle.exp(deep(f32))
@@ -66,7 +57,7 @@ rule deep_rows {
 rule deep_projection {
     out @ circle.fully_connected(x, w, b, _, ..rest)
     where x.rank > 4
-    => circle.reshape(circle.fully_connected(around(x, 0, x.rank - 2), w, b, ..rest), out.shape)
+    => circle.reshape(circle.fully_connected(three_axes(x, 0, x.rank - 2), w, b, ..rest), out.shape)
 
     example circle.fully_connected(deep(f32), weights(f32[3, 2]), keep_num_dims: true)
 }
@@ -74,7 +65,7 @@ rule deep_projection {
 rule deep_gather {
     out @ circle.gather(x, indices, dim)
     where is_too_deep([x, indices, out])
-    => circle.reshape(circle.gather(around(x, dim, dim), circle.reshape(indices, [numel(indices)]), 1), out.shape)
+    => circle.reshape(circle.gather(three_axes(x, dim, dim), flat(indices), 1), out.shape)
 
     example circle.gather(deep(f32), within(i32[2, 2], 0, 2), 2)
 }
@@ -110,7 +101,7 @@ rule deep_slice {
     out @ circle.strided_slice(x, begin, end, strides)
     where x.rank > 4 and all([step > 0 for step in strides])
     => fold y = x for d in [d for d in range(x.rank) if out.shape[d] != x.shape[d]] then circle.reshape(
-        aten.slice.Tensor(around(y, d, d), 1, begin[d], end[d], strides[d]), with(y.shape, d, out.shape[d]))
+        cut_along(three_axes(y, d, d), 1, begin[d], end[d], strides[d]), with(y.shape, d, out.shape[d]))
 
     example circle.strided_slice(deep(f32), [1, 0, 0, 0, 0], [2, 1, 3, 2, 2], [1, 1, 2, 1, 1])
 }
@@ -119,8 +110,9 @@ rule deep_repeat {
     out @ (circle.broadcast_to(x, _) | circle.tile(x, _))
     where out.rank > 4
     let start = lifted(x, out.rank)
-    => fold y = start for d in [d for d in range(out.rank) if start.shape[d] != out.shape[d]] then circle.reshape(
-        circle.tile(around(y, d, d), [1, div(out.shape[d], y.shape[d]), 1]), with(y.shape, d, out.shape[d]))
+    let dims = [d for d in range(out.rank) if start.shape[d] != out.shape[d]]
+    => fold y = start for d in dims then circle.reshape(
+        circle.tile(three_axes(y, d, d), [1, div(out.shape[d], y.shape[d]), 1]), with(y.shape, d, out.shape[d]))
 
     example circle.broadcast_to(f32[2, 1, 3, 1], [2, 2, 2, 3, 2])
     example circle.tile(deep(f32), [1, 2, 2, 1, 1])
@@ -130,7 +122,7 @@ rule deep_repeat {
 rule deep_along_axis {
     out @ axial Op(x, axes: [dim])
     where x.rank > 4
-    => circle.reshape(Op(around(x, dim, dim), axes: [1]), out.shape)
+    => circle.reshape(Op(three_axes(x, dim, dim), axes: [1]), out.shape)
 
     example circle.cumsum(deep(f32), 2)
     example circle.sum(deep(f32), [2], true)

@@ -51,7 +51,6 @@ rule gather_at_narrow_indices {
     example circle.gather(f32[3, 2], circle.cast(within(i32[4], 0, 2), i64), 0)
 }
 
-#[group(ports.narrowing)]
 stage legalize
 
 /// The target's own rules may have come to compute it in the narrow type.

@@ -54,7 +54,14 @@ fn describe(out: &mut impl Write, target: &Target, book: &Rulebook) -> std::io::
     let largest = target.file_limits(book).largest;
     let narrowed = target.narrowed_ports().map(|(from, to)| format!("{from} as {to}"));
     let lines = [
-        ("groups", taken.filter_map(Rule::group).unique().join(", ")),
+        (
+            "groups",
+            taken
+                .filter(|rule| rule.targets().count() > 0)
+                .filter_map(Rule::group)
+                .unique()
+                .join(", "),
+        ),
         ("files", largest.map(|bytes| format!("of at most {bytes} bytes")).unwrap_or_default()),
         ("ports", { narrowed }.join(", ")),
         ("ports", target.port_limits().to_string()),

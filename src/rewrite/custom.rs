@@ -42,6 +42,10 @@ pub fn expand_all(graph: &mut Graph, rules: &RuleSet) -> Result<(), String> {
 /// What cannot be expanded stays, for the check against the target to report.
 pub fn expand_what_target_lacks(pipeline: &mut Pipeline, model: &mut Model) -> Result<(), Error> {
     let (rules, stage) = (pipeline.rules, pipeline.stage);
+    // There the rules that built one are taken to know of a kernel for it.
+    if rules.target().is_lenient() && !pipeline.from_circle {
+        return Ok(());
+    }
     let defined = rules.book().ops().iter().filter(|op| rules.book().is_defined(op));
     // An operator that a rule of the target starts at is left to that rule.
     let has_rules = |op: &Op| rules.iter().any(|rule| rule.root() == op && !rule.is_by_trait());

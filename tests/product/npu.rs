@@ -63,7 +63,9 @@ fn three_projections_are_one() {
 #[test]
 fn other_targets_are_as_they_were() {
     let [with, without] = [converter("onert"), Converter::new()];
-    assert!(converted(&with, "transformer").unwrap().0 == converted(&without, "transformer").unwrap().0);
+    assert!(
+        converted(&with, "transformer").unwrap().0 == converted(&without, "transformer").unwrap().0
+    );
 }
 
 /// Runs each command of docs/npu.md, and looks for the output and the rules that the page shows.
@@ -81,14 +83,19 @@ fn its_page_is_true() {
     let blocks = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
     for (language, text) in blocks {
         if language == "pat" {
-            text.lines().flat_map(|line| line.split('…')).for_each(|part| assert_holds(&rules, part.trim()));
+            text.lines()
+                .flat_map(|line| line.split('…'))
+                .for_each(|part| assert_holds(&rules, part.trim()));
             continue;
         }
         for (command, shown) in text.split("$ circlet ").filter_map(|run| run.split_once('\n')) {
             let ran = scratch.run(&command.replace("tests/models/", ""));
             let said = format!("{}{}", ran.stdout, ran.stderr);
             assert_eq!(ran.succeeded, !shown.contains("error: "), "{command}\n{said}");
-            shown.lines().flat_map(|line| line.split('…')).for_each(|part| assert_holds(&said, part));
+            shown
+                .lines()
+                .flat_map(|line| line.split('…'))
+                .for_each(|part| assert_holds(&said, part));
         }
     }
 }

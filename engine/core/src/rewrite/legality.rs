@@ -115,8 +115,10 @@ impl Rewriter<'_> {
                 Some(known) => known.clone(),
                 None => rows.entry(op.clone()).or_insert(rules.rows_of(op).into()).clone(),
             };
-            // A runtime has operators that nothing here declares, and a lenient table leaves them be.
-            let is_unheard_of = !op.is_declared() && own.is_empty() && target.is_lenient();
+            // A runtime may have a kernel that nothing here describes, and a lenient table allows for that.
+            let is_foreign = op.attributes.custom.is_some() && !rules.book.is_defined(op);
+            let is_unheard_of =
+                (is_foreign || !op.is_declared()) && own.is_empty() && target.is_lenient();
             let objection = match excess {
                 None if has_table && !is_unheard_of => objection(&mut self.cx, id, &own),
                 excess => excess,
