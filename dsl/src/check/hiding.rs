@@ -27,6 +27,14 @@ fn is_always_on(earlier: &RuleDecl, later: &RuleDecl) -> bool {
     !earlier.opt_in && earlier.warn.is_none() && (earlier.targets.is_empty() || same_targets)
 }
 
+/// Whether a target goes `without` the `earlier` rule, and may still have the `later` one.
+fn is_left_out_alone(earlier: &RuleDecl, later: &RuleDecl, left_out: &FxHashSet<&str>) -> bool {
+    let group = earlier.attributes.group.as_deref();
+    let own_group = group.filter(|_| group != later.attributes.group.as_deref());
+    let names = [Some(&*earlier.name), earlier.name.split('[').next(), own_group];
+    names.into_iter().flatten().any(|name| left_out.contains(name))
+}
+
 impl Checker<'_> {
     pub(super) fn find_hidden_rules(&mut self) {
         // A function is added after those that it calls.
@@ -48,6 +56,8 @@ impl Checker<'_> {
             rule.unconditional = matches!(&tests[..], [only] if only.len() == 1);
         }
         let rules = &self.rules;
+        let left_out = self.targets.iter().flat_map(|target| target.without.iter());
+        let left_out: FxHashSet<&str> = left_out.map(|name| &*name.text).collect();
         let rivals = (0..rules.len()).into_group_map_by(|index| {
             let RuleDecl { stage, variants, parameterised, .. } = &rules[*index];
             (*stage, variants[0].root, *parameterised)
@@ -62,6 +72,7 @@ impl Checker<'_> {
                         precedence.compare(&hider.attributes.group, &rule.attributes.group);
                     declared.unwrap_or(**other < index)
                         && is_always_on(hider, rule)
+                        && !is_left_out_alone(hider, rule, &left_out)
                         && tests[index].iter().all(covered)
                 };
                 self.mistakes
