@@ -155,6 +155,21 @@ pub struct Pattern {
     pub kind: PatternKind,
 }
 
+impl Pattern {
+    /// Every name in it that stands for a value.
+    pub fn names(&self) -> Vec<&str> {
+        let inner = match &self.kind {
+            PatternKind::Name(name) => vec![&*name.text],
+            PatternKind::Literal(_) => vec![],
+            PatternKind::List(parts) | PatternKind::Node { parts, .. } => {
+                parts.iter().flat_map(Part::names).collect()
+            }
+            PatternKind::Either(all) => all.iter().flat_map(Pattern::names).collect(),
+        };
+        self.alias.iter().map(|alias| &*alias.text).chain(inner).collect()
+    }
+}
+
 #[derive(Debug)]
 pub enum PatternKind {
     Name(Name),
@@ -175,6 +190,15 @@ pub enum Part {
     One(Option<Name>, Pattern),
     /// `..` or `..name`
     Rest(Span, Option<Name>),
+}
+
+impl Part {
+    fn names(&self) -> Vec<&str> {
+        match self {
+            Part::One(_, pattern) => pattern.names(),
+            Part::Rest(_, name) => name.iter().map(|name| &*name.text).collect(),
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -131,3 +131,54 @@ fn rules_that_differ_only_inside_a_comprehension_hide_nothing() {
         checked("a.pat", &format!("stage aten {} {}", rule("first", 9), rule("second", 1))).is_ok()
     );
 }
+
+#[test]
+fn a_file_clause_after_a_trait_is_no_pattern() {
+    let targets =
+        checked("a.pat", "target t { allow any file(largest: 9) }").unwrap().tables.targets;
+    assert_eq!((targets[0].entries.len(), targets[0].file.largest), (1, Some(9)));
+}
+
+#[test]
+fn the_newer_keywords_are_still_names() {
+    let text = "op my.moves(x: tensor, file: int)
+        def order(target: int, pub: int, test: int) = target + pub + test
+        stage aten
+        rule allow { my.moves(any, file: on) => my.moves(any, order(on, 1, 2)) example f32[2] }";
+    assert_eq!(checked("a.pat", text).unwrap().tables.rules.len(), 1);
+}
+
+#[test]
+fn a_rule_that_a_target_leaves_out_hides_nothing() {
+    let rules = "stage aten
+        #[group(usual)] rule first { aten.neg(x) => x example f32[2] }
+        rule fallback { aten.neg(x) => x example f32[2] }";
+    assert_eq!(first_mistake(rules), "the rule `fallback` can never fire");
+    for name in ["usual", "first"] {
+        assert!(checked("a.pat", &format!("{rules} target t {{ without {name} }}")).is_ok());
+    }
+}
+
+#[test]
+fn a_rule_with_several_roots_hides_none_with_one() {
+    let both = "rule both { aten.neg(x), aten.abs(x) => [x, x] example f32[2] }";
+    let one = "rule one { aten.neg(x) => x example f32[2] }";
+    assert!(checked("a.pat", &format!("stage aten {both} {one}")).is_ok());
+    assert_eq!(
+        first_mistake(&format!("stage aten {one} {both}")),
+        "the rule `both` can never fire"
+    );
+}
+
+#[test]
+fn a_def_is_private_once_its_set_shares_any() {
+    let with = |helpers: &str| {
+        let files = [("a.pat", helpers), ("b.pat", "def TWO = one() + 1")];
+        check(&[], &files.map(|(name, text)| SourceFile::new(name, text.to_owned())))
+    };
+    assert!(with("def one() = 1").is_ok());
+    assert!(with("pub def one() = 1").is_ok());
+    assert!(with("pub def one() = TWO  def TWO = 2").is_ok());
+    let mistakes = with("def one() = 1  pub def zero() = 0").unwrap_err().to_string();
+    assert!(mistakes.contains("private to its file"), "{mistakes}");
+}

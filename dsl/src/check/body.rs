@@ -165,8 +165,13 @@ impl<'c, 'a> Body<'c, 'a> {
             self.use_in_tests_only(span, "a type stands for a tensor");
             return self.builtin(Builtin::Inputs, &[found.value], as_inputs, span);
         }
-        let mut mistake =
-            Diagnostic::new(span, format!("expected `{wanted}`, found `{}`", found.ty));
+        let message = match [wanted, &found.ty].map(|ty| ty.items().map(<[Ty]>::len)) {
+            [Some(wanted), Some(found)] if wanted != found => {
+                format!("expected a list of {wanted}, found one of {found}")
+            }
+            _ => format!("expected `{wanted}`, found `{}`", found.ty),
+        };
+        let mut mistake = Diagnostic::new(span, message);
         if found.ty.without(Ty::NONE).fits(wanted) && !found.ty.is_only(Ty::NONE) {
             mistake = mistake.help("it may be `none`: give a default with `??`, or test it first");
         } else if found.ty.may_be(Ty::TENSOR) && found.ty.without(Ty::SCALAR).fits(wanted) {

@@ -178,6 +178,9 @@ impl<'a> Body<'_, 'a> {
         if self.checker.def_named(name, span, true).is_some() {
             return self.mistake(mistake.help(format!("`{name}` is a function: call it")));
         }
+        if let Some(&(_, help)) = self.matching.partly_bound.iter().rfind(|(n, _)| n == name) {
+            return self.mistake(mistake.label("not always bound").help(help));
+        }
         let constants = self.checker.defs_visible(span).filter(|def| def.params.is_none());
         let known = (self.scope.iter().map(|(name, _)| &**name))
             .chain(self.members.names())

@@ -157,7 +157,12 @@ impl<'a> Checker<'a> {
             let mistake = Diagnostic::new(span, format!("there is no operator `{name}`"))
                 .label("not declared")
                 .help(format!("declare it with `op {name}(…)`"));
-            self.report(mistake.suggest(name, self.ops.keys().copied()));
+            // An opcode, such as `ADD`, is nearest to the operator that is named after it.
+            let of_opcode = format!("circle.{}", name.to_lowercase());
+            self.report(match self.ops.contains_key(&*of_opcode) {
+                true => mistake.help(format!("did you mean `{of_opcode}`?")),
+                false => mistake.suggest(name, self.ops.keys().copied()),
+            });
         }
         found
     }

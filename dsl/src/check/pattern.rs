@@ -28,6 +28,8 @@ pub struct Matching {
     pub commutative: usize,
     pub swaps: usize,
     pub choices: Choices,
+    /// Names that are bound only at times, each with the help for one who uses it at another.
+    pub partly_bound: Vec<(String, &'static str)>,
 }
 
 /// Where a pattern stands, which decides what its names and operators mean.
@@ -122,7 +124,7 @@ impl<'a> Body<'_, 'a> {
                 self.match_inner(found.value, (*wanted, op), parts, *result, site, walk);
             }
             PatternKind::Either(alternatives) if self.is_rules_own(walk) => {
-                let taken = self.matching.choices.take(site, alternatives);
+                let taken = self.take_alternative(site, alternatives);
                 found = self.match_value(taken, found, walk);
             }
             PatternKind::Either(alternatives) => {

@@ -75,6 +75,7 @@ impl<'a> Checker<'a> {
                 }
                 for head in heads {
                     let Some((root, _)) = self.root_of(head, &Default::default()) else { continue };
+                    self.warn_if_never_written(head);
                     target.entries.to_mut().push(Entry {
                         allows: *allows,
                         doc: clause.doc.clone().into(),
@@ -85,6 +86,15 @@ impl<'a> Checker<'a> {
                     });
                 }
             }
+        }
+    }
+
+    fn warn_if_never_written(&mut self, head: &Pattern) {
+        let PatternKind::Node { wanted: None, op, .. } = &head.kind else { return };
+        if self.ops.get(&*op.text).is_some_and(|(op, _)| !op.is_primitive()) {
+            let message = format!("no file holds `{}`: it has been lowered by then", op.text);
+            let help = "a target's table names Circle and custom operators";
+            self.warnings.push(Diagnostic::new(op.span, message).help(help));
         }
     }
 

@@ -8,7 +8,7 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::{Grammar, R};
 use crate::source::{LONGEST_FILE, TOO_LONG};
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, closest};
 
 pub const MOST_PER_FILE: usize = 20;
 
@@ -21,6 +21,8 @@ const DEEPEST: usize = 64;
 const ITEMS: [&str; 9] = ["stage", "op", "def", "rule", "for", "target", "order", "pub", "test"];
 const CLAUSES: [&str; 8] =
     ["allow", "deny", "use", "without", "ports", "tensors", "file", "illegal"];
+const IN_TARGETS: [&str; 4] = ["extends", "rank", "warn", "refuse"];
+const TRAITS: [&str; 5] = ["any", "elementwise", "moves", "rowwise", "axial"];
 const STATEMENTS: [&str; 7] = ["let", "where", "example", "reject", "then", "else", "in"];
 
 pub fn punctuation(rule: R) -> Option<&'static str> {
@@ -50,7 +52,7 @@ pub fn punctuation(rule: R) -> Option<&'static str> {
 fn expectation(rule: R) -> Option<&'static str> {
     Some(match rule {
         R::file | R::item | R::EOI | R::stage | R::op | R::def | R::rewrite | R::family => {
-            "`stage`, `op`, `def`, `rule`, `for`, `target` or `order`"
+            "`stage`, `op`, `def`, `rule`, `for`, `target`, `order`"
         }
         // Each only starts an item or a clause, which is what is expected.
         R::k_order | R::k_target => return None,
@@ -95,13 +97,20 @@ pub fn reworded(file: usize, text: &str, error: &Error<R>) -> (Diagnostic, Range
         expected.retain(|e| e == whole || e.starts_with('`'));
     }
     let expected = expected.iter().flat_map(|e| e.split(", ")).unique().collect_vec();
+    let previous = text[..at].trim_end().rsplit(|c| !is_word(c) && c != '.').next();
+    let previous = previous.unwrap_or_default();
+    let follows_modifier = expected.is_empty() && ["pub", "test"].contains(&previous);
     let expected = match &expected[..] {
+        [] if follows_modifier => "`def`".to_owned(),
         [] => "something else".to_owned(),
-        [first @ .., last] if !first.is_empty() && !last.contains(" or ") => {
-            format!("{} or {last}", first.join(", "))
-        }
-        all => all.join(", "),
+        [only] => (*only).to_owned(),
+        [first @ .., last] => format!("{} or {last}", first.join(", ")),
     };
+    let (follows_pattern, follows_clause) =
+        (expected.ends_with("`=>` or `,`"), expected.contains("`allow`"));
+
+    let near_trait = TRAITS.into_iter().find(|name| *name == previous);
+    let near_trait = near_trait.or(closest(previous, TRAITS)).filter(|_| follows_pattern);
 
     let rest = &text[at..];
     let token = match first_word(rest) {
@@ -131,10 +140,20 @@ pub fn reworded(file: usize, text: &str, error: &Error<R>) -> (Diagnostic, Range
         "=" => mistake.help("write `==` to compare"),
         "&" | "|" | "!" => mistake.help("the logical operators are `and`, `or` and `not`"),
         ";" => mistake.help("lines need no `;`"),
+        "," if follows_clause => mistake.help("operators and dtypes are separated by `|`"),
+        "on" | "rank" | "fixed" if follows_clause => {
+            mistake.help("limits come in the order `on`, `rank`, `fixed`, and before `where`")
+        }
+        "or" if follows_pattern => mistake.help("alternatives are separated by `|`"),
+        _ if follows_modifier => mistake.help("only a `def` is marked `pub` or `test`"),
+        _ if near_trait.is_some() => mistake.help(format!(
+            "an operator with a trait is written `{} Op(x)`",
+            near_trait.unwrap_or_default()
+        )),
         _ if is_keyword && expected.contains("a name") => mistake.label("this is a keyword"),
         _ if is_keyword || token.len() < 2 => mistake,
         _ => {
-            let words = ITEMS.into_iter().chain(STATEMENTS).chain(CLAUSES);
+            let words = ITEMS.into_iter().chain(STATEMENTS).chain(CLAUSES).chain(IN_TARGETS);
             mistake.suggest(token, words.filter(|word| expected.contains(&format!("`{word}`"))))
         }
     };

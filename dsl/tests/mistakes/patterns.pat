@@ -28,7 +28,6 @@ rule wrong_kinds {
 rule rebinding {
     aten.abs(x)
     let x = aten.neg(x)
-    where x is aten.neg(inner)
     => x
     example aten.abs(f32[2])
 }

@@ -13,6 +13,8 @@ use crate::declaration::Literal;
 use crate::program::{Ref, Slot, Step};
 use crate::{Diagnostic, Span};
 
+const SAME_NAMES: &str = "every alternative must bind the same names";
+
 /// Which alternatives one variant of a rule takes.
 #[derive(Clone, Default)]
 pub struct Choices {
@@ -41,6 +43,13 @@ impl Choices {
 struct Exports(Vec<((String, String), Slot, Ty)>);
 
 impl<'a> Body<'_, 'a> {
+    /// The one that this variant of the rule matches.
+    pub(super) fn take_alternative(&mut self, site: Span, all: &'a [Pattern]) -> &'a Pattern {
+        let names = all.iter().flat_map(Pattern::names);
+        self.matching.partly_bound.extend(names.map(|name| (name.to_owned(), SAME_NAMES)));
+        self.matching.choices.take(site, all)
+    }
+
     /// Whether `subject` matches, and the names that are bound if it does.
     pub fn match_test(
         &mut self,
@@ -53,6 +62,8 @@ impl<'a> Body<'_, 'a> {
         if bound.is_empty() {
             return (matches, bound);
         }
+        let help = "`is` binds it only where it holds: after `then`, `and` or `where`";
+        self.matching.partly_bound.extend(bound.iter().map(|(name, _)| (name.clone(), help)));
         // What is undecided has bound nothing, so it must not be passed on as perhaps true.
         let truth = |holds| move |body: &mut Self| body.literal(Literal::Bool(holds));
         (self.branch(matches.value, pattern.span, truth(true), truth(false)), bound)
@@ -82,8 +93,7 @@ impl<'a> Body<'_, 'a> {
                 },
             );
             if index > 0 && (exports.0.len() != known || keys(&own) != keys(&bound)) {
-                let message = "every alternative must bind the same names";
-                self.checker.report(Diagnostic::new(alternative.span, message));
+                self.checker.report(Diagnostic::new(alternative.span, SAME_NAMES));
             }
             bound = own;
         }

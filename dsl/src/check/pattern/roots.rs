@@ -56,7 +56,7 @@ impl<'a> Body<'_, 'a> {
         let mut aliases = Vec::from_iter(&first.alias);
         let mut pattern = first;
         while let PatternKind::Either(alternatives) = &pattern.kind {
-            pattern = self.matching.choices.take(pattern.span, alternatives);
+            pattern = self.take_alternative(pattern.span, alternatives);
             aliases.extend(&pattern.alias);
         }
         let (root, ty) = self.checker.root_of(pattern, &self.members)?;
@@ -77,7 +77,7 @@ impl<'a> Body<'_, 'a> {
         for pattern in others {
             let found = self.later_root(pattern, &roots);
             self.match_value(pattern, found.clone(), &mut walk);
-            roots.push(found);
+            roots.push(Typed { ty: Ty::TENSOR, ..found });
         }
         // Every user of a root gets its replacement, so it may have any.
         walk.private.retain(|(node, _)| roots.iter().all(|root| root.value != *node));
