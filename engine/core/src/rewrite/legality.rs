@@ -133,20 +133,21 @@ fn objection<'a>(cx: &mut Context<'a>, id: NodeId, rows: &[Row<'a>]) -> Option<S
     let node = &cx.graph[id];
     let first = node.operands().next().map(|operand| cx.graph.ty(operand));
     let first = first.or(node.types().first())?.clone();
-    let mut nearest = None;
-    for row in rows.iter().filter(|row| takes(&row.entry.limits, &first)) {
+    let (mut nearest, mut reached) = (None, rows);
+    for (place, row) in rows.iter().enumerate().filter(|(_, r)| takes(&r.entry.limits, &first)) {
         let (node, entry) = (&cx.graph[id], row.entry);
         let mismatch = types_around(cx.graph, node).find_map(|ty| wrong_shape(&entry.limits, ty));
         match mismatch.or_else(|| unmet_condition(cx, id, row)) {
             None if entry.allows => return None,
             None if entry.doc.is_empty() => {
-                return Some(nearest.unwrap_or("does not run it".into()));
+                reached = &rows[..place];
+                break;
             }
             None => return Some(format!("does not run it: {}", entry.doc)),
             Some(why) => nearest = nearest.or(Some(why).filter(|_| entry.allows)),
         }
     }
-    let allowed = rows.iter().filter(|row| row.entry.allows).collect_vec();
+    let allowed = reached.iter().filter(|row| row.entry.allows).collect_vec();
     Some(nearest.unwrap_or_else(|| match allowed.is_empty() {
         true => "does not run it".into(),
         false => {
