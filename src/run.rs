@@ -100,7 +100,9 @@ impl Converter {
     /// As [`run`], for a model that this converter read. A custom operator runs as its definition.
     pub fn run(&self, model: &Model, inputs: &Arrays) -> Result<Arrays, Error> {
         let rules = self.rule_set()?;
-        run_with(model, inputs, &|graph| custom::expand_all(graph, &rules))
+        run_with(model, inputs, &|graph| {
+            custom::expand_all(graph, &rules).map_err(|e| e.to_string())?
+        })
     }
 }
 

@@ -50,7 +50,8 @@ impl Runnable {
                 return Err(Obstacle::NotLowered(format!("{} is not lowered: {why}", op.name())));
             }
         }
-        custom::expand_all(&mut graph, rules).map_err(Obstacle::NoKernel)?;
+        let expanded = custom::expand_all(&mut graph, rules);
+        expanded.map_err(|e| Obstacle::NotLowered(e.to_string()))?.map_err(Obstacle::NoKernel)?;
         let has_numbers = graph.outputs().iter().any(|p| !is_unsupported(&graph[p.tensor.node]));
         for id in graph.operations() {
             let node = &graph[id];

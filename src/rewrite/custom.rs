@@ -1,6 +1,6 @@
 //! Putting custom operators' definitions in their places.
 
-use circlet_engine::rewrite::{Rewriter, RuleSet};
+use circlet_engine::rewrite::{RewriteError, Rewriter, RuleSet};
 use circlet_engine::{Graph, Model, Op};
 use itertools::Itertools;
 
@@ -9,6 +9,13 @@ use crate::{Error, Stage};
 
 /// A definition may use other custom operators, to this depth.
 const DEEPEST: usize = 64;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the definition of {name} is wrong\n{source}")]
+struct WrongDefinition {
+    name: String,
+    source: RewriteError,
+}
 
 /// Expands each node of a `chosen` operator that has a definition. Returns why the first one stays, if one does.
 fn expand(
@@ -22,7 +29,8 @@ fn expand(
         let is_due = |op: &Op| rules.book().is_defined(op) && chosen(op);
         for node in graph.live_nodes().filter(|node| is_due(graph[*node].op())).collect_vec() {
             let name = rewriter.graph()[node].op().name().to_owned();
-            let why = rewriter.expand(node)?.err();
+            let wrong = |source| WrongDefinition { name: name.clone(), source };
+            let why = rewriter.expand(node).map_err(|e| Error::Rewrite(wrong(e).into()))?.err();
             obstacle =
                 obstacle.or(why.map(|why| format!("the definition of {name} misses: {why}")));
         }
@@ -33,10 +41,9 @@ fn expand(
     Ok(Some(format!("definitions use each other over {DEEPEST} deep")))
 }
 
-/// Leaves only operators that have kernels, as far as definitions go.
-pub fn expand_all(graph: &mut Graph, rules: &RuleSet) -> Result<(), String> {
-    let obstacle = expand(&mut Rewriter::new(graph, rules), rules, |_| true);
-    obstacle.map_err(|error| error.to_string())?.map_or(Ok(()), Err)
+/// Leaves only operators that have kernels, as far as definitions go. The inner error is why one stays.
+pub fn expand_all(graph: &mut Graph, rules: &RuleSet) -> Result<Result<(), String>, Error> {
+    Ok(expand(&mut Rewriter::new(graph, rules), rules, |_| true)?.map_or(Ok(()), Err))
 }
 
 /// What cannot be expanded stays, for the check against the target to report.
