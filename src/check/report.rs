@@ -39,14 +39,22 @@ pub struct Report {
     pub verdicts: Vec<(String, Verdict)>,
 }
 
+/// A trait's family has dozens of members, which mostly fail for one reason.
+const MEMBERS_EXPLAINED: usize = 3;
+
 impl Report {
-    /// The explanation of each failure; empty if there is none.
+    /// The explanation of each failure, or of a family's first few; empty if there is none.
     pub fn failures(&self) -> String {
         let mut failures = self.verdicts.iter().filter_map(|(name, verdict)| match verdict {
-            Verdict::Failed(why) => Some(format!("`{name}` fails\n{why}")),
+            Verdict::Failed(why) => Some((name, why)),
             _ => None,
         });
-        failures.join("\n\n")
+        let explained = failures.by_ref().take(MEMBERS_EXPLAINED);
+        let explained = explained.map(|(name, why)| format!("`{name}` fails\n{why}")).join("\n\n");
+        match failures.map(|(name, _)| name).join("`, `") {
+            others if others.is_empty() => explained,
+            others => format!("{explained}\n\nso do `{others}`; `--only` shows why for one"),
+        }
     }
 }
 

@@ -35,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 fn list(out: &mut impl Write, book: &Rulebook) -> std::io::Result<()> {
     writeln!(out, "Targets")?;
     for target in book.targets() {
-        writeln!(out, "    {:<28} {}", target.name.text, target.doc)?;
+        writeln!(out, "    {}", format!("{:<28} {}", target.name.text, target.doc).trim_end())?;
     }
     writeln!(out, "\nGroups of rules, in the order that they are tried")?;
     let grouped = book.rules().iter().filter_map(|rule| Some((rule.group()?, rule)));

@@ -82,7 +82,8 @@ pub fn rebuild(cx: &mut Context, args: &[Value], site: u64) -> Step<Value> {
     let (node, mut operands) = (&cx.graph[like.node], operands.items().iter());
     let (op, expected) = (node.op().clone(), node.operands().count());
     if operands.len() != expected {
-        let message = format!("this {} has {expected} operands, not {}", op.name(), operands.len());
+        let noun = if expected == 1 { "operand" } else { "operands" };
+        let message = format!("this {} has {expected} {noun}, not {}", op.name(), operands.len());
         return Err(cx.fault_at(site, message));
     }
     let mut replaced =
