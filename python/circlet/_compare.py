@@ -50,7 +50,8 @@ def compare(
     def wrong_outputs(call: _Call, shapes: Any, settings: dict[str, Any]) -> list[str]:
         program = export(call.module, call.args, call.kwargs, shapes, strict)
         circle, _ = convert_program(program, settings)
-        return mismatches(CircleModel(circle), program, call.module, settings)
+        model = CircleModel(circle, rules=settings["rules"])
+        return mismatches(model, program, call.module, settings)
 
     settings = settings_of(config, options)
     culprit = _Call("", mod, args, kwargs or {})

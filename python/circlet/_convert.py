@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 from . import _native
-from ._model import CircleModel, StrPath
+from ._model import CircleModel, Rules, StrPath
 from ._verify import mismatches
 from .config import CompileConfigV1
 from .errors import CircletWarning, MismatchError
@@ -26,7 +26,7 @@ Config: TypeAlias = CompileConfigV1 | StrPath | None
 class Options(TypedDict, total=False):
     """The options of `circlet convert`, and how close a verified result must be."""
 
-    rules: StrPath | Sequence[StrPath]
+    rules: Rules
     enable: str | Sequence[str]
     disable: str | Sequence[str]
     target: str
@@ -72,7 +72,7 @@ def convert(
     if getattr(mod, "training", False):
         warnings.warn("the module is in training mode; call eval() first", CircletWarning, 2)
     program = export(mod, args, kwargs, dynamic_shapes, strict)
-    model = _announced(*convert_program(program, settings))
+    model = _announced(*convert_program(program, settings), settings)
     if verify:
         _raise_any(mismatches(model, program, mod, settings))
     return model
@@ -87,7 +87,7 @@ def convert_from_exported_program(
 ) -> CircleModel:
     """Converts what `torch.export.export` gave."""
     settings = settings_of(config, options)
-    model = _announced(*convert_program(exported_program, settings))
+    model = _announced(*convert_program(exported_program, settings), settings)
     if verify:
         _raise_any(mismatches(model, exported_program, exported_program.module(), settings))
     return model
@@ -98,7 +98,7 @@ def convert_from_pt2(
 ) -> CircleModel:
     """Converts what `torch.export.save` wrote. Only `verify` needs PyTorch."""
     settings = settings_of(config, options)
-    model = _announced(*_native.convert(pt2_path, settings))
+    model = _announced(*_native.convert(pt2_path, settings), settings)
     if verify:
         import torch
 
@@ -147,10 +147,10 @@ def convert_program(
         return _native.convert(path, settings)
 
 
-def _announced(circle: bytes, notices: list[str]) -> CircleModel:
+def _announced(circle: bytes, notices: list[str], settings: Mapping[str, Any]) -> CircleModel:
     for notice in notices:
         warnings.warn(notice, CircletWarning, 3)
-    return CircleModel(circle)
+    return CircleModel(circle, rules=settings["rules"])
 
 
 def _raise_any(lines: list[str]) -> None:

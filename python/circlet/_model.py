@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = NDArray[Any]
 StrPath: TypeAlias = str | PathLike[str]
+#: `.pat` files, or folders of them.
+Rules: TypeAlias = StrPath | Sequence[StrPath]
 
 _DTYPES: dict[str, np.dtype[Any]] = {"bool": np.dtype(bool)} | {
     f"{kind}{8 * size}": np.dtype(f"<{kind}{size}")
@@ -42,20 +44,30 @@ class Port:
 
 
 class CircleModel:
-    """A Circle file. Calling it runs it on Circlet's own kernels."""
+    """A Circle file. Calling it runs it on Circlet's own kernels.
 
-    def __init__(self, circle_binary: bytes, *, runtime: str | None = None) -> None:
+    A custom operator runs as its definition in `rules`, which are read when first needed.
+    """
+
+    # For a model that was pickled before it had any.
+    _rules: Sequence[Path] = ()
+
+    def __init__(
+        self, circle_binary: bytes, *, runtime: str | None = None, rules: Rules = ()
+    ) -> None:
         if runtime not in (None, "reference"):
             raise OptionError(f"Circlet has no runtime {runtime!r}; save the file for it")
         self._circle_binary = bytes(circle_binary)
+        paths = [rules] if isinstance(rules, str | PathLike) else rules
+        self._rules = [Path(path).absolute() for path in paths]
 
     @property
     def circle_binary(self) -> bytes:
         return self._circle_binary
 
     @staticmethod
-    def load(circle_path: StrPath, *, runtime: str | None = None) -> CircleModel:
-        return CircleModel(Path(circle_path).read_bytes(), runtime=runtime)
+    def load(circle_path: StrPath, *, runtime: str | None = None, rules: Rules = ()) -> CircleModel:
+        return CircleModel(Path(circle_path).read_bytes(), runtime=runtime, rules=rules)
 
     def save(self, circle_path: StrPath) -> None:
         """If that fails, an earlier file at the path stays as it was."""
@@ -63,7 +75,7 @@ class CircleModel:
 
     @cached_property
     def _program(self) -> _native.Program:
-        return _native.Program(self.circle_binary)
+        return _native.Program(self.circle_binary, self._rules)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_program"}

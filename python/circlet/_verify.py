@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._model import Array, CircleModel, Port, as_array, leaves
-from .errors import OptionError
+from .errors import MismatchError, OptionError
 
 if TYPE_CHECKING:
     import torch
@@ -72,7 +72,10 @@ def _encoded(value: Any, port: Port, settings: Mapping[str, Any]) -> Array:
     if port.quantization and array.dtype.kind == "f":
         (scale, zero_point), limits = port.quantization, np.iinfo(port.dtype)
         array = np.clip(np.rint(array / scale) + zero_point, limits.min, limits.max)
-    return np.asarray(array, port.dtype)
+    encoded = np.asarray(array, port.dtype)
+    if array.dtype.kind in "iu" and not np.array_equal(encoded, array):
+        raise MismatchError(f"the example for {port.name!r} has numbers beyond {port.dtype}")
+    return encoded
 
 
 def _difference(found: Array, value: Any, port: Port, settings: Mapping[str, Any]) -> str | None:

@@ -1,7 +1,9 @@
 //! A Circle file, ready to run. Arrays cross to and from Python as a dtype's name, a shape and bytes.
 
-use circlet::graph::{Array, Bytes, Model, Port, Scalar};
-use circlet::{Arrays, Converter};
+use std::path::PathBuf;
+
+use circlet::graph::{Array, Bytes, Graph, Model, Port, Scalar};
+use circlet::{Arrays, Converter, Error};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -18,12 +20,30 @@ fn plain(array: &Array) -> Plain<Vec<u8>> {
 }
 
 #[pyclass(frozen, module = "circlet._native")]
-pub struct Program(Model);
+pub struct Program {
+    model: Model,
+    /// It read the model, and has the definitions of its custom operators.
+    converter: Converter,
+}
 
 impl Program {
+    /// Only a file with operators that are not built in needs its rules to be there still.
+    fn read(circle: Bytes, rules: &[PathBuf]) -> Result<Program, Error> {
+        let mut converter = Converter::new();
+        let mut model = converter.read_circle_bytes(circle.clone())?;
+        let is_known = |graph: &Graph| {
+            graph.operations().into_iter().all(|node| graph[node].op().is_declared())
+        };
+        if !rules.is_empty() && !model.graphs.iter().all(is_known) {
+            converter.load_rules(rules)?;
+            model = converter.read_circle_bytes(circle)?;
+        }
+        Ok(Program { model, converter })
+    }
+
     fn described(&self, ports: &[Port]) -> Vec<Described> {
         let described = ports.iter().map(|port| {
-            let ty = self.0.graphs[0].ty(port.tensor);
+            let ty = self.model.graphs[0].ty(port.tensor);
             let shape = ty.shape.iter().map(|size| size.known()).collect();
             let whole = ty.dtype.quantization.as_ref().filter(|q| q.axis.is_none());
             let quantization = whole.map(|q| (q.scales[0], q.zero_points[0]));
@@ -36,20 +56,20 @@ impl Program {
 #[pymethods]
 impl Program {
     #[new]
-    fn new(py: Python, circle: PyBackedBytes) -> PyResult<Program> {
-        py.detach(|| Converter::new().read_circle_bytes(circle)).map(Program).map_err(raised)
+    fn new(py: Python, circle: PyBackedBytes, rules: Vec<PathBuf>) -> PyResult<Program> {
+        py.detach(|| Program::read(Bytes::from_owner(circle), &rules)).map_err(raised)
     }
 
     fn inputs(&self) -> Vec<Described> {
-        self.described(self.0.graphs[0].inputs())
+        self.described(self.model.graphs[0].inputs())
     }
 
     fn outputs(&self) -> Vec<Described> {
-        self.described(&self.0.graphs[0].outputs())
+        self.described(&self.model.graphs[0].outputs())
     }
 
     fn initial_state(&self) -> PyResult<Vec<(String, Plain<Vec<u8>>)>> {
-        let Arrays(state) = circlet::initial_state(&self.0).map_err(raised)?;
+        let Arrays(state) = circlet::initial_state(&self.model).map_err(raised)?;
         Ok(state.into_iter().map(|(name, array)| (name, plain(&array))).collect())
     }
 
@@ -61,7 +81,7 @@ impl Program {
         let arrays = arrays.collect::<Option<_>>().map(Arrays);
         let arrays = arrays.ok_or_else(|| PyValueError::new_err("bytes do not fit their type"))?;
         py.detach(|| {
-            let Arrays(outputs) = circlet::run(&self.0, &arrays).map_err(raised)?;
+            let Arrays(outputs) = self.converter.run(&self.model, &arrays).map_err(raised)?;
             Ok(outputs.iter().map(|(_, array)| plain(array)).collect())
         })
     }

@@ -33,3 +33,18 @@ def warning_rule(tmp_path: Path) -> Path:
         }"""
     )
     return path
+
+
+@pytest.fixture
+def custom_tanh(tmp_path: Path) -> Path:
+    path = tmp_path / "custom.pat"
+    path.write_text(
+        """#[custom("Tanh")]
+        op my.tanh(x: tensor) = aten.tanh(x)
+        stage lower
+        rule custom_tanh {
+            aten.tanh(x) => my.tanh(x)
+            example aten.tanh(f32[2])
+        }"""
+    )
+    return path

@@ -1,6 +1,7 @@
 """Modules, as a script written for TICO converts them."""
 
 import json
+import pickle
 import subprocess
 import sys
 
@@ -154,3 +155,42 @@ def test_causal_mask_value(enabled, hidden):
     config, x = tico.CompileConfigV1(legalize_causal_mask_value=enabled), torch.zeros(200, 200)
     found = tico.convert(module, (x,), strict=False, config=config)(x)
     assert found[:2, :2].tolist() == [[0, hidden], [0, 0]]
+
+
+def test_i32_ports_verify():
+    module = Function(lambda ids, matrix: (matrix[ids], ids + 1))
+    model = tico.convert(module, (torch.tensor([2, 0]),), i32_io=True, verify=True)
+    assert [port.dtype for port in model.inputs + model.outputs] == ["int32", "float32", "int32"]
+    assert model(np.array([1, 2], np.int32))[1].tolist() == [2, 3]
+
+
+def test_i32_state_verifies():
+    model = tico.convert(Accumulator(), (torch.randn(1, 2, 3, 4),), i32_io=True, verify=True)
+    assert model.state["calls"].dtype == "int32"
+
+
+def test_an_example_that_no_i32_port_holds_fails_to_verify():
+    module = Function(lambda ids, _: ids % 2)
+    with pytest.raises(tico.MismatchError, match="beyond int32"):
+        tico.convert(module, (torch.tensor([2**40]),), i32_io=True, verify=True)
+
+
+def test_a_custom_operator_runs_as_its_definition(custom_tanh, tmp_path, monkeypatch):
+    module, x = Function(lambda x, matrix: (x @ matrix).tanh()), torch.randn(2, 3)
+    monkeypatch.chdir(tmp_path)
+    model = tico.convert(module, (x,), rules=custom_tanh.name, verify=True)
+    model.save("a.circle")
+    assert tico.compare(module, (x,), rules=custom_tanh) is None
+    with pytest.raises(tico.CircletError, match="CUSTOM.Tanh.*rules"):
+        tico.CircleModel.load("a.circle")(x)
+    loaded = tico.CircleModel.load("a.circle", rules=[custom_tanh.name])
+    monkeypatch.chdir(tmp_path.parent)
+    for each in [loaded, pickle.loads(pickle.dumps(model))]:
+        assert_close(each(x), module(x))
+
+
+def test_a_model_without_custom_operators_outlives_its_rules(wrong_tanh):
+    x = torch.randn(3)
+    model = tico.convert(Function(lambda x, _: x.tanh()), (x,), rules=wrong_tanh)
+    wrong_tanh.unlink()
+    assert_close(model(x), x.sin())
