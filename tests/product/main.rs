@@ -12,8 +12,11 @@ mod command;
 mod explain;
 mod library;
 mod models;
+mod patterns;
 mod random_graphs;
 mod released;
+mod targets;
+mod traps;
 mod tutorial;
 mod weights;
 
