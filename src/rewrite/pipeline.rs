@@ -65,7 +65,10 @@ impl<'a> Pipeline<'a> {
             .filter(|(stage, input, _)| *stage <= last && (*input == Input::Any || !from_circle));
         for (stage, steps) in &steps.chunk_by(|(stage, ..)| *stage) {
             self.stage = stage;
-            self.converter.listener.tell(Progress::Rewriting(stage));
+            // Tidying is quick, and to a listener it is the end of reading.
+            if stage != Stage::Tidy {
+                self.converter.listener.tell(Progress::Rewriting(stage));
+            }
             let log = StageLog::start(stage, model);
             steps.into_iter().try_for_each(|(.., step)| step(self, model))?;
             log.finish(model, &std::mem::take(&mut self.firings));
