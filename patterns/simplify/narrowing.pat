@@ -33,7 +33,7 @@ for Op in [circle.arg_max, circle.arg_min] {
     }
 }
 
-/// What only moves its elements can do so after they are narrowed, if that is known to be exact.
+/// Goes up past what only moves elements, towards a producer that the rules above may know.
 rule narrow_before_move {
     core.narrow(moves Op(x), t)
     where x is circle.cast(..) or x is circle.arg_max(..) or x is circle.arg_min(..) or x is moves Inner(_)
