@@ -1,6 +1,8 @@
 //! Runs a model on the kernels.
 
-use circlet_engine::{Array, Graph, Model, Node, NodeId, Port, Tensor, TensorType, Value};
+use circlet_engine::{
+    Array, Graph, Model, Node, NodeId, Port, Size, Symbol, Tensor, TensorType, Value,
+};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -107,7 +109,8 @@ impl Runner<'_> {
         let mut copied =
             |leaf: &Value| leaf.as_tensor().map_or(leaf.clone(), |t| copies[&t].into());
         let args = node.args().iter().map(|arg| frame.sizes.resolve(&arg.map_leaves(&mut copied)));
-        let copy = alone.add_node(node.op(), args.collect_vec(), node.types(), None);
+        let types = node.types().iter().map(of_any_size).collect_vec();
+        let copy = alone.add_node(node.op(), args.collect_vec(), types, None);
         alone.set_outputs((0..node.types().len()).map(|i| Port::new("", copy.result(i))).collect());
         (self.expand)(&mut alone)?;
         let mut left = alone.live_nodes().map(|id| alone[id].op());
@@ -179,6 +182,12 @@ impl Frame<'_> {
         }
         self.results[node.index()] = arrays;
     }
+}
+
+/// A file need not mark which sizes of a result vary, and then it stores 1 for them.
+fn of_any_size(ty: &TensorType) -> TensorType {
+    let any = |axis| Symbol { name: format!("n{axis}"), min: 0, max: i32::MAX.into(), hint: None };
+    TensorType::new(ty.dtype.clone(), (0..ty.rank()).map(|axis| Size::symbol(any(axis))))
 }
 
 fn holds(condition: &[Array]) -> Fallible<bool> {
