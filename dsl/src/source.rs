@@ -56,6 +56,8 @@ pub fn read_sources(path: &Path) -> io::Result<Vec<SourceFile>> {
             continue;
         }
         let contents = read_text(entry.path()).map_err(|e| named(entry.path(), e))?;
+        // Diagnostics count lines by `\n`.
+        let contents = contents.replace("\r\n", "\n").replace('\r', "\n");
         files.push(SourceFile::new(entry.path().display().to_string(), contents));
     }
     Ok(files)
