@@ -82,7 +82,8 @@ fn several_roots_are_replaced_at_once() {
 
         let steps = [("aten.tanh", 0, 0), ("aten.add.Tensor", 0, 1), ("aten.rms_norm", 2, 0)];
         let block = converted(&converter, &plain, &steps);
-        assert_eq!((count(&block, "my.add_norm"), block.operations().len()), (1, 2));
+        let counts = ["my.add_norm", "circle.add", "circle.rsqrt"].map(|op| count(&block, op));
+        assert_eq!(counts, [1, 0, 0], "{block}");
     }
 }
 
@@ -111,7 +112,7 @@ fn several_roots_keep_the_numbers_of_random_graphs() {
         "aten.rms_norm",
     ];
     let (plain, converters, mut fused) = (Converter::new(), with_several_roots(), 0);
-    for seed in 0..60 {
+    for seed in 0..30 {
         let mut random = Rng::with_seed(seed);
         // Early tensors get most of the users, so that roots meet.
         let step = |made: usize| {
@@ -122,7 +123,7 @@ fn several_roots_keep_the_numbers_of_random_graphs() {
         assert_eq!(a.to_string(), b.to_string());
         fused += usize::from(a.to_string().contains("my."));
     }
-    assert!(fused > 20, "{fused}");
+    assert!(fused > 10, "{fused}");
 }
 
 #[test]

@@ -163,7 +163,9 @@ fn a_target_that_only_extends_onert_gives_its_bytes() {
 fn targets_are_listed_and_described() {
     let scratch = scratch();
     let list = scratch.ok("targets --rules t.pat");
-    ["onert", "Runs anything.", "    lax\n", "my.norms"].map(|part| assert_holds(&list, part));
+    for part in ["onert", "Runs anything.", "    lax\n", "my.norms"] {
+        assert_holds(&list, part);
+    }
     let lax = scratch.ok("targets lax --rules t.pat");
     assert_holds(&lax, "lax, which extends small, which extends base");
     assert_holds(&lax, "illegal warn\n    deny circle.batch_matmul\n");
@@ -224,4 +226,16 @@ fn check_fails_a_rule_whose_operator_is_defined_otherwise() {
         assert!(!ran.succeeded, "{definition}");
         assert_holds(&ran.stdout, complaint);
     }
+}
+
+#[test]
+fn a_custom_operator_gives_an_output_of_a_run_time_size() {
+    let rules = r#"#[custom("Sum")] op my.sum(a: tensor, b: tensor) = circle.add(a, b)
+        stage fuse rule own_sum { circle.add(a, b) => my.sum(a, b) example circle.add(f32[2], f32[2]) }"#;
+    let (scratch, [inputs, outputs]) = (Scratch::new(), recorded_call("dynamic"));
+    inputs.save(scratch.path("in.npz")).unwrap();
+    outputs.save(scratch.path("out.npz")).unwrap();
+    scratch.write("a.pat", rules).ok("convert dynamic.pt2 -o a.circle --rules a.pat");
+    assert_holds(&scratch.ok("show a.circle"), "[f32[1, 1]] = CUSTOM(Sum)");
+    assert_holds(&scratch.ok(&format!("run a.circle {RUN} --rules a.pat")), "as expected");
 }

@@ -114,3 +114,10 @@ fn an_error_keeps_its_source() {
         converter.load_rules([scratch.write("a.pat", "rule").path("a.pat")]).unwrap_err();
     assert!(mistaken.source().unwrap().is::<circlet_dsl::Diagnostics>());
 }
+
+#[test]
+fn a_warning_names_its_line_however_lines_end() {
+    for end in ["\n", "\r\n", "\r"] {
+        assert_holds(&warnings_of(&format!("def A = 4{end}def B = A // 2{end}")), "a.pat:2:11");
+    }
+}
