@@ -11,8 +11,10 @@ use crate::operation::{Encoding, Opcode, Operation, Role, depth, field_name};
 use crate::options::{Options, is_quantization_hint};
 use crate::schema::{self, Field, Kind};
 
-/// By opcode, and the code of a custom operator.
-pub struct Declarations(FxHashMap<(i32, Option<String>), Vec<(Op, Encoding)>>);
+/// An opcode, and the code of a custom operator.
+type Key = (i32, Option<String>);
+
+pub struct Declarations(FxHashMap<Key, Vec<(Op, Encoding)>>);
 
 /// An operator of a file, on its way to being a node.
 pub struct Found<'a> {
@@ -24,7 +26,7 @@ pub struct Found<'a> {
     pub results: &'a [TensorType],
 }
 
-fn key(opcode: &Opcode) -> (i32, Option<String>) {
+fn key(opcode: &Opcode) -> Key {
     (opcode.code, opcode.custom.clone().filter(|_| opcode.builtin_name() == "CUSTOM"))
 }
 
