@@ -3,17 +3,18 @@
 //! A new node is *pending*: it can be read, but nothing counts it as a user. It becomes *live* when
 //! something live comes to use it, and dies with its last use.
 
-use std::hash::BuildHasher;
 use std::ops::Index;
 use std::sync::{Arc, LazyLock};
 
-use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use self::twins::{Key, Twins};
 use crate::{Constant, Op, TensorType, Value};
 
 mod edit;
 mod items;
+mod twins;
 
 pub(crate) use edit::{Changes, Checkpoint};
 
@@ -79,13 +80,21 @@ enum State {
     Dead,
 }
 
-/// Item `item` of argument `arg` of `user`.
-#[derive(Clone, Copy, Debug)]
-struct Use {
-    user: NodeId,
+/// Item `item` of argument `arg` of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
     arg: u32,
     item: u32,
 }
+
+#[derive(Clone, Copy, Debug)]
+struct Use {
+    user: NodeId,
+    place: Place,
+}
+
+/// Most nodes have one user.
+type Uses = SmallVec<[Use; 1]>;
 
 #[derive(Clone)]
 pub struct Node {
@@ -94,11 +103,14 @@ pub struct Node {
     types: Arc<[TensorType]>,
     origin: Option<Arc<Origin>>,
     /// May still list users that have died; `use_count` is exact.
-    uses: Vec<Use>,
+    uses: Uses,
     use_count: u32,
     state: State,
+    /// These two follow from `op` and `args`, which in a large graph are seldom in cache.
+    is_operation: bool,
+    is_constant: bool,
     /// What the node is filed under for merging, if it is.
-    filed: Option<u64>,
+    filed: Option<Key>,
 }
 
 static INPUT: LazyLock<Op> = LazyLock::new(|| Op::undeclared("input", []));
@@ -127,6 +139,17 @@ impl Node {
         self.args.iter().flat_map(Value::items).filter_map(Value::as_tensor)
     }
 
+    pub(crate) fn placed_operands(&self) -> impl Iterator<Item = (Place, Tensor)> {
+        (0..).zip(&self.args).flat_map(|(arg, value)| {
+            let items = (0..).zip(value.items());
+            items.filter_map(move |(item, value)| Some((Place { arg, item }, value.as_tensor()?)))
+        })
+    }
+
+    pub(crate) fn operand_at(&self, place: Place) -> Option<Tensor> {
+        self.args.get(place.arg as usize)?.items().get(place.item as usize)?.as_tensor()
+    }
+
     pub fn types(&self) -> &[TensorType] {
         &self.types
     }
@@ -136,7 +159,7 @@ impl Node {
     }
 
     pub fn constant(&self) -> Option<&Constant> {
-        self.args.first()?.as_constant()
+        self.args.first().filter(|_| self.is_constant)?.as_constant()
     }
 
     pub fn is_input(&self) -> bool {
@@ -145,7 +168,7 @@ impl Node {
 
     /// Whether this computes something, as opposed to being a port or a constant.
     pub fn is_operation(&self) -> bool {
-        self.op.is_declared() || ![&*INPUT, &*CONSTANT, &*OUTPUT].contains(&&self.op)
+        self.is_operation
     }
 
     pub fn is_live(&self) -> bool {
@@ -155,6 +178,11 @@ impl Node {
     /// How many arguments of live nodes and outputs of the graph are results of this node.
     pub fn use_count(&self) -> usize {
         self.use_count as usize
+    }
+
+    /// Whether its operands have changed since it was last compared with the other nodes.
+    pub(crate) fn may_have_twin(&self) -> bool {
+        self.filed.is_none() && self.is_pure()
     }
 
     fn weight(&self) -> Option<&Arc<str>> {
@@ -182,7 +210,9 @@ impl std::fmt::Display for Node {
 #[derive(Clone)]
 pub struct Graph {
     nodes: Vec<Node>,
-    filed: HashTable<(u64, NodeId)>,
+    /// By node. Most nodes end up dead, and with this they need not be read to be passed over.
+    live: Vec<bool>,
+    twins: Twins,
     inputs: Vec<Port>,
     output_names: Vec<String>,
     /// Nodes of undeclared operators, which stay whether or not anything uses them.
@@ -194,10 +224,11 @@ pub struct Graph {
 
 impl Default for Graph {
     fn default() -> Graph {
-        let (nodes, filed, inputs, output_names, effects, weight_users) = Default::default();
+        let (nodes, live, twins, inputs, output_names, effects, weight_users) = Default::default();
         let mut graph = Graph {
             nodes,
-            filed,
+            live,
+            twins,
             inputs,
             output_names,
             effects,
@@ -292,12 +323,26 @@ impl Graph {
     /// The live nodes that use a result of `node`, once for each use. An output of the graph is used
     /// by a node that is no operation.
     pub fn users(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        self[node].uses.iter().map(|used| used.user).filter(|user| self[*user].is_live())
+        self[node].uses.iter().map(|used| used.user).filter(|user| self.is_live(*user))
+    }
+
+    /// The live nodes that use this very result, and where.
+    pub(crate) fn uses_of(&self, tensor: Tensor) -> impl Iterator<Item = (NodeId, Place)> {
+        let producer = &self[tensor.node];
+        let uses = producer.uses.iter().map(|used| (used.user, used.place));
+        uses.filter(move |(user, place)| {
+            self.is_live(*user)
+                && (producer.types.len() == 1 || self[*user].operand_at(*place) == Some(tensor))
+        })
+    }
+
+    pub(crate) fn is_live(&self, node: NodeId) -> bool {
+        self.live[node.index()]
     }
 
     /// Whether a live node or an output uses this very result.
     pub(crate) fn is_used(&self, tensor: Tensor) -> bool {
-        self.users(tensor.node).any(|user| self[user].operands().any(|operand| operand == tensor))
+        self.uses_of(tensor).next().is_some()
     }
 
     /// Says of `node`, and of what it is computed from, where it came from, unless that is known.
@@ -345,7 +390,7 @@ impl Graph {
 
     /// In no useful order, but the same on every run, and quicker than [`Graph::order`].
     pub fn live_nodes(&self) -> impl Iterator<Item = NodeId> {
-        (0..self.nodes.len() as u32).map(NodeId).filter(|node| self[*node].is_live())
+        (0..).zip(&self.live).filter(|(_, is_live)| **is_live).map(|(index, _)| NodeId(index))
     }
 
     /// The nodes of [`Graph::order`] that compute something.
@@ -361,8 +406,19 @@ impl Graph {
         origin: Option<Arc<Origin>>,
         state: State,
     ) -> NodeId {
-        let (uses, use_count, filed) = Default::default();
-        self.nodes.push(Node { op, args, types, origin, uses, use_count, state, filed });
+        self.nodes.push(Node {
+            is_operation: op.is_declared() || ![&*INPUT, &*CONSTANT, &*OUTPUT].contains(&&op),
+            is_constant: args.first().and_then(Value::as_constant).is_some(),
+            op,
+            args,
+            types,
+            origin,
+            uses: Uses::new(),
+            use_count: 0,
+            state,
+            filed: None,
+        });
+        self.live.push(state == State::Live);
         NodeId(self.nodes.len() as u32 - 1)
     }
 
@@ -373,33 +429,11 @@ impl Graph {
         types: Arc<[TensorType]>,
         origin: Option<Arc<Origin>>,
     ) -> NodeId {
-        let hash = FxBuildHasher.hash_one((op, &args));
-        self.find(hash, op, &args, &types).unwrap_or_else(|| {
+        let key = Key::of(op, &args);
+        self.find(key, op, &args, &types).unwrap_or_else(|| {
             let node = self.push(op.clone(), args, types, origin, State::Pending);
-            self.file(node, hash);
+            self.file(node, key);
             node
         })
-    }
-
-    fn find(&self, hash: u64, op: &Op, args: &[Value], types: &[TensorType]) -> Option<NodeId> {
-        // Shapes follow from the arguments, though a run-time size can be written in several ways.
-        let same_dtypes = |node: &Node| {
-            node.types.iter().map(|ty| &ty.dtype).eq(types.iter().map(|ty| &ty.dtype))
-        };
-        let equal = |node: &Node| node.op == *op && *node.args == *args && same_dtypes(node);
-        self.filed.find(hash, |(h, id)| *h == hash && equal(&self[*id])).map(|(_, id)| *id)
-    }
-
-    fn file(&mut self, node: NodeId, hash: u64) {
-        self.nodes[node.index()].filed = Some(hash);
-        self.filed.insert_unique(hash, (hash, node), |(hash, _)| *hash);
-    }
-
-    fn unfile(&mut self, node: NodeId) {
-        if let Some(hash) = self.nodes[node.index()].filed.take()
-            && let Ok(entry) = self.filed.find_entry(hash, |(_, id)| *id == node)
-        {
-            entry.remove();
-        }
     }
 }

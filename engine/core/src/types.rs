@@ -59,11 +59,26 @@ impl PartialEq<Scalar> for DType {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 #[non_exhaustive]
 pub struct TensorType {
     pub dtype: DType,
     pub shape: Arc<[Size]>,
+}
+
+impl PartialEq for TensorType {
+    /// Most equal shapes are shared, which `Arc` does not notice of a slice.
+    #[inline]
+    fn eq(&self, other: &TensorType) -> bool {
+        self.dtype == other.dtype
+            && (Arc::ptr_eq(&self.shape, &other.shape) || self.shape == other.shape)
+    }
+}
+
+impl Hash for TensorType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.dtype, &self.shape).hash(state);
+    }
 }
 
 impl TensorType {

@@ -1,17 +1,17 @@
 //! Changing a graph while its use lists stay exact.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{Graph, NodeId, RETURN, State, Tensor, Use};
+use super::{Graph, NodeId, Place, RETURN, State, Tensor, Use, Uses};
 use crate::{TensorType, Value};
 
 /// Where a transaction began: every later node is its own.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Checkpoint(usize);
+
+type Nodes = SmallVec<[NodeId; 16]>;
 
 /// The nodes on which a rule might now match that did not before.
 #[derive(Default)]
@@ -48,18 +48,19 @@ impl Graph {
             self.unfile(NodeId(index as u32));
         }
         self.nodes.truncate(checkpoint.0);
+        self.live.truncate(checkpoint.0);
     }
 
     /// The pending nodes that `tensors` need.
-    pub(crate) fn pending_under(&self, checkpoint: Checkpoint, tensors: &[Tensor]) -> Vec<NodeId> {
-        let mut needed = vec![false; self.nodes.len() - checkpoint.0];
+    pub(crate) fn pending_under(&self, checkpoint: Checkpoint, tensors: &[Tensor]) -> Nodes {
+        let mut needed = SmallVec::<[bool; 64]>::from_elem(false, self.nodes.len() - checkpoint.0);
         let need = |needed: &mut [bool], tensor: Tensor| {
             if let Some(offset) = tensor.node.index().checked_sub(checkpoint.0) {
                 needed[offset] = true;
             }
         };
         tensors.iter().for_each(|tensor| need(&mut needed, *tensor));
-        let mut found = Vec::new();
+        let mut found = Nodes::new();
         // A pending node's operands are all older than it.
         for offset in (0..needed.len()).rev() {
             if needed[offset] {
@@ -111,12 +112,12 @@ impl Graph {
     fn redirect(&mut self, old: NodeId, new: impl Fn(Tensor) -> Tensor, changes: &mut Changes) {
         self.nodes[old.index()].use_count = 0;
         for used in std::mem::take(&mut self.nodes[old.index()].uses) {
-            if !self[used.user].is_live() {
+            if !self.is_live(used.user) {
                 continue;
             }
             self.unfile(used.user);
-            let slot = match &mut self.nodes[used.user.index()].args[used.arg as usize] {
-                Value::List(items) => &mut Arc::make_mut(items)[used.item as usize],
+            let slot = match &mut self.nodes[used.user.index()].args[used.place.arg as usize] {
+                Value::List(items) => &mut Arc::make_mut(items)[used.place.item as usize],
                 single => single,
             };
             let Value::Tensor(tensor) = slot else { unreachable!("a use names a tensor") };
@@ -140,26 +141,13 @@ impl Graph {
         }
     }
 
-    /// Files a node again after its operands changed. If an equal one exists, returns that instead.
-    pub(crate) fn refile(&mut self, id: NodeId) -> Option<NodeId> {
-        let node = &self[id];
-        if node.filed.is_some() || !node.is_pure() {
-            return None;
-        }
-        let hash = FxBuildHasher.hash_one((&node.op, &node.args));
-        let twin = self.find(hash, &node.op, &node.args, &node.types);
-        if twin.is_none() {
-            self.file(id, hash);
-        }
-        twin
-    }
-
     /// Recounts every use from the outputs.
     pub(super) fn relink(&mut self) {
         let order = self.order();
         for node in &mut self.nodes {
-            (node.uses, node.use_count, node.state) = (Vec::new(), 0, State::Pending);
+            (node.uses, node.use_count, node.state) = (Uses::new(), 0, State::Pending);
         }
+        self.live.fill(false);
         self.weight_users.clear();
         order.into_iter().chain([RETURN]).for_each(|node| self.link(node));
         for node in (0..self.nodes.len() as u32).map(NodeId) {
@@ -177,12 +165,13 @@ impl Graph {
         for (arg, value) in (0..).zip(&args) {
             for (item, value) in (0..).zip(value.items()) {
                 if let Value::Tensor(tensor) = value {
-                    self.add_use(tensor.node, Use { user, arg, item });
+                    self.add_use(tensor.node, Use { user, place: Place { arg, item } });
                 }
             }
         }
         let node = &mut self.nodes[user.index()];
         (node.args, node.state) = (args, State::Live);
+        self.live[user.index()] = true;
     }
 
     fn add_use(&mut self, producer: NodeId, used: Use) {
@@ -194,11 +183,12 @@ impl Graph {
     fn bury(&mut self, id: NodeId) -> Box<[Value]> {
         self.unfile(id);
         let node = &mut self.nodes[id.index()];
-        (node.state, node.uses) = (State::Dead, Vec::new());
+        (node.state, node.uses) = (State::Dead, Uses::new());
+        self.live[id.index()] = false;
         std::mem::take(&mut node.args)
     }
 
-    fn remove_unused(&mut self, mut candidates: Vec<NodeId>, changes: &mut Changes) {
+    fn remove_unused(&mut self, mut candidates: Nodes, changes: &mut Changes) {
         while let Some(id) = candidates.pop() {
             let node = &self[id];
             if node.use_count == 0 && node.is_live() && node.is_pure() {
@@ -215,7 +205,7 @@ impl Graph {
             // Sweeping only once half are stale keeps a value with many users linear.
             if node.uses.len() > 2 * node.use_count() {
                 let mut uses = std::mem::take(&mut self.nodes[id.index()].uses);
-                uses.retain(|used| self[used.user].is_live());
+                uses.retain(|used| self.is_live(used.user));
                 self.nodes[id.index()].uses = uses;
             }
             // Two uses may be one user, as in `x * x`.
