@@ -82,6 +82,11 @@ impl Op {
         self.0.kernel
     }
 
+    /// Tells undeclared operators apart too, but differs from run to run.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub(crate) fn index(&self) -> Option<usize> {
         self.0.index
     }

@@ -17,6 +17,7 @@ mod interpreter;
 mod layout;
 mod legality;
 mod replacement;
+mod replay;
 mod rule;
 mod rulebook;
 mod ruleset;

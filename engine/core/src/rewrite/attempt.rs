@@ -6,7 +6,7 @@ use super::context::Step;
 use super::explain::Watch;
 use super::replacement::{self, Replacement, Tensors};
 use super::rule::Body;
-use super::{Context, Miss, Rule, Stage, Stop};
+use super::{Context, Miss, Rule, Stage, Stop, replay};
 use crate::declaration::Results;
 use crate::{Node, NodeId, Value};
 
@@ -34,13 +34,17 @@ pub fn first_match_that<'a>(
     let (op, rules) = (cx.graph[node].op().index(), cx.rules);
     let candidates = || stages.iter().flat_map(|stage| rules.rooted_at_index(op, *stage));
     let is_listened_to = cx.mode().recording || cx.notes.watch.is_some();
-    let mut furthest = None;
+    let (mut furthest, mut signature) = (None, None);
     for rule in candidates().filter(|rule| !rule.is_parameterised()) {
-        if !is_listened_to && !rule.variants.iter().any(|way| passes_gate(cx, rule, way, node)) {
+        if !is_listened_to && !passes_a_gate(cx, rule, node) {
             continue;
         }
         let checkpoint = cx.graph.checkpoint();
-        match watched_attempt(cx, rule, node, None) {
+        let outcome = match *signature.get_or_insert_with(|| replay::signature_of(cx, node)) {
+            Some(signature) => replay::attempt(cx, rule, node, signature),
+            None => watched_attempt(cx, rule, node, None),
+        };
+        match outcome {
             Outcome::Replaced(_, new) if !accepts(cx, &new) => cx.graph.roll_back(checkpoint),
             Outcome::Missed | Outcome::Unchanged => {}
             outcome => {
@@ -62,6 +66,12 @@ pub fn first_match_that<'a>(
     }
     cx.notes.miss = furthest;
     Outcome::Missed
+}
+
+/// False if no rule of `stage` can match, as is plain without running any.
+pub fn may_match(cx: &Context, node: NodeId, stage: Stage) -> bool {
+    let mut rules = cx.rules.rooted_at(cx.graph[node].op(), stage);
+    rules.any(|rule| cx.notes.watch.is_some() || passes_a_gate(cx, rule, node))
 }
 
 fn further(newer: Option<Miss>, older: Option<Miss>) -> Option<Miss> {
@@ -155,12 +165,16 @@ fn run_once<'a>(
             Outcome::Fault
         }
     };
-    cx.graph.roll_back(checkpoint);
-    cx.focus.from_root.truncate(built);
+    cx.roll_back(checkpoint, built);
     outcome
 }
 
 #[inline]
+fn passes_a_gate(cx: &Context, rule: &Rule, node: NodeId) -> bool {
+    rule.variants.iter().any(|variant| passes_gate(cx, rule, variant, node))
+}
+
+#[inline(always)]
 fn passes_gate(cx: &Context, rule: &Rule, variant: &Variant, node: NodeId) -> bool {
     let producer = |argument: usize| {
         cx.graph[node].args()[argument].as_tensor().map(|tensor| &cx.graph[tensor.node])
@@ -184,6 +198,7 @@ fn run_body<'a>(
     let module = match &rule.body {
         Body::Pat(module, _) => module,
         Body::Rust(_, function) => {
+            cx.recorder.spoil();
             let caller = cx.frame.switch_to(None);
             let results = function(cx, node);
             cx.frame.leave(caller);

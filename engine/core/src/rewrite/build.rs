@@ -9,9 +9,10 @@ use super::context::Step;
 use super::context::memo::Question;
 use super::fold::{self, Growth};
 use super::replacement::Tensors;
-use super::{Context, Miss, Stage, Stop};
+use super::replay::{Event, Making};
+use super::{Context, Miss, Rule, Stage, Stop, layout};
 use crate::declaration::Results;
-use crate::{Op, TensorType, Value};
+use crate::{Constant, Op, Tensor, TensorType, Value};
 
 /// How many lowerings may be nested before they count as going round in a circle.
 const DEEPEST_LOWERING: usize = 48;
@@ -26,9 +27,6 @@ pub fn node(cx: &mut Context, op: &Op, mut args: Vec<Value>, site: u64) -> Step<
     cx.spend(NODE_COST, site)?;
     op.conform(&mut args)
         .map_err(|e| cx.fault_at(site, format!("it builds an invalid {}: {e}", op.name())))?;
-    if let Some(source) = cx.mode().cancels.and_then(|moves| moves.undone(cx.graph, op, &args)) {
-        return Ok(source.into());
-    }
     let results = if !op.is_primitive() && !cx.mode().keeps_aten {
         lower(cx, op, args, site)?
     } else if !cx.focus.expanding.is_empty() && cx.rules.book.definition(op).is_some() {
@@ -55,16 +53,42 @@ pub fn node(cx: &mut Context, op: &Op, mut args: Vec<Value>, site: u64) -> Step<
     })
 }
 
-fn add(cx: &mut Context, op: &Op, mut args: Vec<Value>, types: Types) -> Tensors {
+pub fn constant(cx: &mut Context, constant: Constant) -> Tensor {
+    let making = cx.recorder.is_on().then(|| Making::Constant(constant.clone()));
+    let tensor = cx.graph.add_constant(constant);
+    if let Some(making) = making {
+        cx.recorder.note(Event::Made(making, Tensors::from_elem(tensor, 1)));
+    }
+    tensor
+}
+
+/// The results of a call that has been checked, and given its types.
+pub fn add(cx: &mut Context, op: &Op, args: Vec<Value>, types: Types) -> Tensors {
+    if cx.mode().cancels.is_some_and(|transpose| op.index() == Some(transpose))
+        && let Some(source) = layout::undone(cx.graph, op, &args)
+    {
+        return Tensors::from_elem(source, 1);
+    }
+    if !cx.recorder.is_on() {
+        return fold_or_add(cx, op, args, types);
+    }
+    let making = Making::Call { op: op.clone(), args: args.clone(), types: types.clone() };
+    let results = fold_or_add(cx, op, args, types);
+    cx.recorder.note(Event::Made(making, results.clone()));
+    results
+}
+
+fn fold_or_add(cx: &mut Context, op: &Op, mut args: Vec<Value>, types: Types) -> Tensors {
     if let Some(constants) = fold::call(cx, op, &args, &types, Growth::Limited) {
         return constants;
     }
     // The operands of what it stands in for stay alive, in an argument that no pattern can see.
     if let Some(root) = cx.focus.root().filter(|_| op.attributes.stands_in) {
+        cx.recorder.spoil();
         args.push(Value::list(cx.graph[root].operands()));
     }
     let count = types.len();
-    let node = cx.graph.add_node(op, args, types, cx.focus.origin.clone());
+    let node = cx.graph.add_node(op, args, types, cx.focus.origin(cx.graph).cloned());
     if cx.graph[node].operands().any(|operand| cx.focus.from_root.contains(&operand.node)) {
         cx.focus.from_root.push(node);
     }
@@ -122,9 +146,7 @@ fn lower(cx: &mut Context, op: &Op, args: Vec<Value>, site: u64) -> Step<Tensors
     let stages = [Stage::Lower, Stage::Aten];
     match cx.in_mode(|mode| mode.keeps_aten = false, |cx| attempt::first_match(cx, node, &stages)) {
         Outcome::Replaced(rule, replacement) => {
-            if !cx.mode().rehearsing {
-                cx.notes.firings.count(rule);
-            }
+            count_lowering(cx, rule);
             Ok(replacement.results)
         }
         Outcome::Fault => Err(Stop::Fault),
@@ -136,6 +158,13 @@ fn lower(cx: &mut Context, op: &Op, args: Vec<Value>, site: u64) -> Step<Tensors
             }
             Err(Stop::Miss)
         }
+    }
+}
+
+pub fn count_lowering<'a>(cx: &mut Context<'a>, rule: &'a Rule) {
+    cx.recorder.note(Event::Fired(rule));
+    if !cx.mode().rehearsing {
+        cx.notes.firings.count(rule);
     }
 }
 

@@ -11,8 +11,10 @@ use self::memo::Memos;
 use self::notes::Notes;
 use super::example::Inputs;
 use super::explain::{Fault, Miss, Place};
+use super::replay::{Habits, Recorder};
 use super::rulebook::{Code, Module};
-use super::{Moves, RuleSet, interpreter};
+use super::{RuleSet, interpreter};
+use crate::graph::Checkpoint;
 use crate::{Graph, Value};
 
 mod focus;
@@ -35,7 +37,7 @@ pub(super) type Step<T = ()> = Result<T, Stop>;
 
 /// How steps behave. It changes only for the length of a call of [`Context::in_mode`].
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mode<'a> {
+pub(super) struct Mode {
     /// Whether an operator that is not primitive stays as it is built, and is not lowered on the spot.
     pub keeps_aten: bool,
     /// Whether what is undecided passes, as in a type rule.
@@ -44,8 +46,8 @@ pub(super) struct Mode<'a> {
     pub recording: bool,
     /// Whether what fires is thrown away afterwards, and so neither counted nor shown to a watch.
     pub rehearsing: bool,
-    /// With these, a transpose that would undo its operand's is never built.
-    pub cancels: Option<Moves<'a>>,
+    /// The index of the transpose operator, if one that would undo its operand's is not to be built.
+    pub cancels: Option<usize>,
 }
 
 pub struct Context<'a> {
@@ -54,28 +56,30 @@ pub struct Context<'a> {
     pub(super) frame: Frame<'a>,
     pub(super) focus: Focus<'a>,
     pub(super) memos: Memos,
+    pub(super) habits: Habits<'a>,
+    pub(super) recorder: Recorder<'a>,
     pub(super) notes: Notes<'a>,
     pub(super) test_inputs: Option<Inputs>,
-    mode: Mode<'a>,
+    mode: Mode,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(graph: &'a mut Graph, rules: &'a RuleSet<'a>) -> Context<'a> {
-        let (frame, focus, memos, notes, test_inputs, mode) = Default::default();
-        Context { graph, rules, frame, focus, memos, notes, test_inputs, mode }
+        let (frame, focus, memos, habits, recorder, notes, test_inputs, mode) = Default::default();
+        Context { graph, rules, frame, focus, memos, habits, recorder, notes, test_inputs, mode }
     }
 
     pub fn graph(&self) -> &Graph {
         self.graph
     }
 
-    pub(super) fn mode(&self) -> &Mode<'a> {
+    pub(super) fn mode(&self) -> &Mode {
         &self.mode
     }
 
     pub(super) fn in_mode<T>(
         &mut self,
-        change: impl FnOnce(&mut Mode<'a>),
+        change: impl FnOnce(&mut Mode),
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let outer = self.mode;
@@ -89,15 +93,23 @@ impl<'a> Context<'a> {
     pub(super) fn rehearse<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let (checkpoint, built) = (self.graph.checkpoint(), self.focus.from_root.len());
         let result = self.in_mode(|mode| mode.rehearsing = true, work);
-        self.graph.roll_back(checkpoint);
-        self.focus.from_root.truncate(built);
+        self.roll_back(checkpoint, built);
         result
+    }
+
+    /// Forgets the nodes since `checkpoint`, when [`Focus::from_root`] held `built` nodes.
+    pub(super) fn roll_back(&mut self, checkpoint: Checkpoint, built: usize) {
+        if self.graph.checkpoint() != checkpoint {
+            self.recorder.spoil();
+            self.graph.roll_back(checkpoint);
+        }
+        self.focus.from_root.truncate(built);
     }
 
     /// Readies the context for attempts on a node of the graph.
     pub(super) fn turn_to(&mut self, node: crate::NodeId) {
         self.frame.spent = 0;
-        self.focus.turn_to(node, self.graph);
+        self.focus.turn_to(node);
     }
 
     /// Runs a function of a module, and drops everything that it held.

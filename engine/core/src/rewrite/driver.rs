@@ -91,14 +91,23 @@ impl<'a> Rewriter<'a> {
     /// In `lower`, a rule that is wrong only leaves its node alone, and [`Rewriter::why_not_lowered`]
     /// tells of it, so that one report can hold every operator that is left.
     pub fn run(&mut self, stages: &[Stage]) -> Result<(), RewriteError> {
-        self.sweep(stages, Visit::Again { levels_above: 0 })
+        let graph = self.graph();
+        let has_work = |node: NodeId| {
+            stages.iter().any(|stage| attempt::may_match(&self.cx, node, *stage))
+                || (graph[node].is_operation() && graph[node].may_have_twin())
+                || fold::is_due(graph, &graph[node])
+        };
+        if graph.live_nodes().any(has_work) {
+            return self.sweep(stages, Visit::Again { levels_above: 0 });
+        }
+        self.changes = Changes::default();
+        Ok(())
     }
 
     /// As [`Rewriter::run`] on both, where `settled` has nothing to do but for what `stage` changes.
     pub fn run_beside(&mut self, stage: Stage, settled: Stage) -> Result<(), RewriteError> {
-        let (graph, rules) = (self.graph(), self.cx.rules);
-        let has_rules = |node: NodeId| rules.rooted_at(graph[node].op(), stage).next().is_some();
-        let has_work = graph.live_nodes().any(has_rules);
+        let has_work =
+            self.graph().live_nodes().any(|node| attempt::may_match(&self.cx, node, stage));
         if has_work { self.sweep(&[stage, settled], Visit::First) } else { Ok(()) }
     }
 
@@ -139,7 +148,7 @@ impl<'a> Rewriter<'a> {
             is_due.then(|| self.queue_first_roots(&mut worklist, stages))?;
             worklist.pop()
         }) {
-            if !self.graph()[node].is_live() || !self.graph()[node].is_operation() {
+            if !self.graph().is_live(node) || !self.graph()[node].is_operation() {
                 continue;
             }
             let unsettled = if visit == Visit::First { &stages[..1] } else { stages };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Context;
 use super::build::NODE_COST;
 use super::replacement::Tensors;
-use crate::{Constant, NodeId, Op, Tensor, TensorType, Value};
+use crate::{Constant, Graph, Node, NodeId, Op, Tensor, TensorType, Value};
 
 /// A result of up to this many bytes is folded even if its operands are smaller.
 const FOLDS_FREELY: usize = 64 << 10;
@@ -66,11 +66,13 @@ pub fn call(
     Some(constants.into_iter().map(|constant| cx.graph.add_constant(constant)).collect())
 }
 
+/// Whether `node` can be computed, from operands that are all constants.
+pub fn is_due(graph: &Graph, node: &Node) -> bool {
+    node.op().kernel().is_some() && node.operands().all(|operand| graph.constant(operand).is_some())
+}
+
 pub fn node(cx: &mut Context, id: NodeId) -> Option<Tensors> {
-    let node = &cx.graph[id];
-    if node.op().kernel().is_none() || node.operands().any(|t| cx.graph.constant(t).is_none()) {
-        return None;
-    }
+    let node = Some(&cx.graph[id]).filter(|node| is_due(cx.graph, node))?;
     let (op, args, types) = (node.op().clone(), node.args().to_vec(), node.types().into());
     call(cx, &op, &args, &types, Growth::Limited)
 }

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use circlet_dsl::program::Root;
 use circlet_dsl::target::{Element, Entry, Limits};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::replay::{self, SignatureId};
 use super::rulebook::Module;
 use super::{Context, Rewriter, RuleSet};
 use crate::{Graph, Node, NodeId, Op, TensorType, Value};
@@ -103,7 +104,7 @@ impl Rewriter<'_> {
         let (target, has_table) = (rules.target(), rules.has_table());
         let limits = target.tensor_limits();
         let mut rows = FxHashMap::<Op, Rc<[Row]>>::default();
-        let mut illegal = FxHashMap::default();
+        let (mut illegal, mut allowed) = (FxHashMap::default(), FxHashSet::default());
         for id in self.graph().live_nodes().collect_vec() {
             let (graph, node) = (self.graph(), &self.graph()[id]);
             if !node.is_operation() {
@@ -120,7 +121,9 @@ impl Rewriter<'_> {
             let is_unheard_of =
                 (is_foreign || !op.is_declared()) && own.is_empty() && target.is_lenient();
             let objection = match excess {
-                None if has_table && !is_unheard_of => objection(&mut self.cx, id, &own),
+                None if has_table && !is_unheard_of => {
+                    objection_unless_allowed(&mut self.cx, id, &own, &mut allowed)
+                }
                 excess => excess,
             };
             illegal.extend(objection.map(|why| (id, format!("{} {why}", target.name()))));
@@ -128,6 +131,26 @@ impl Rewriter<'_> {
         let order = if illegal.is_empty() { vec![] } else { self.graph().order() };
         order.iter().filter_map(|node| illegal.remove_entry(node)).collect()
     }
+}
+
+/// As [`objection`], with the signatures whose every node is known to be `allowed`.
+fn objection_unless_allowed<'a>(
+    cx: &mut Context<'a>,
+    id: NodeId,
+    rows: &[Row<'a>],
+    allowed: &mut FxHashSet<SignatureId>,
+) -> Option<String> {
+    let has_conditions = rows.iter().any(|row| row.entry.function.is_some());
+    let signature = has_conditions.then(|| replay::signature_of(cx, id)).flatten();
+    if signature.is_some_and(|signature| allowed.contains(&signature)) {
+        return None;
+    }
+    cx.recorder.start(id, cx.graph);
+    let why = objection(cx, id, rows);
+    allowed.extend(
+        cx.recorder.finish(|events| signature.filter(|_| why.is_none() && events.is_empty())),
+    );
+    why
 }
 
 /// `None` if the first row that matches the node allows it.

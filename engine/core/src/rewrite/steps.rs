@@ -56,11 +56,13 @@ impl Context<'_> {
     }
 
     pub fn argument(&mut self, node: Handle, index: usize) -> Handle {
+        self.recorder.opened(self.node_of(node));
         self.frame.hold(self.graph[self.node_of(node)].args()[index].clone())
     }
 
     pub fn default(&mut self, node: Handle, index: usize, site: u64) -> Step {
         let id = self.node_of(node);
+        self.recorder.opened(id);
         let default = Value::from(self.graph[id].op().params[index].default.as_ref());
         self.require(builtins::equal(&self.graph[id].args()[index], &default), site, |cx| {
             let (name, found) =
@@ -88,6 +90,7 @@ impl Context<'_> {
     }
 
     pub fn sole_user(&mut self, node: Handle, matched: &[Handle], site: u64) -> Step {
+        self.recorder.spoil();
         let is_matched = |user: &NodeId| matched.iter().any(|m| self.node_of(*m) == *user);
         let other = self.graph.users(self.node_of(node)).find(|user| !is_matched(user));
         self.require(Some(other.is_none()), site, |cx| {

@@ -39,7 +39,7 @@ fn are_alike(a: &Node, b: &Node) -> bool {
 /// The module that made a tensor. What is lowered on the spot belongs to the node being replaced.
 pub fn module_of<'c>(cx: &'c Context, value: &Value) -> &'c str {
     let node = value.as_tensor().map(|tensor| &cx.graph[tensor.node]).filter(|n| n.is_operation());
-    let on_the_spot = || cx.focus.origin.as_ref().filter(|_| node.is_some_and(|n| !n.is_live()));
+    let on_the_spot = || cx.focus.origin(cx.graph).filter(|_| node.is_some_and(|n| !n.is_live()));
     node.and_then(Node::origin).or_else(on_the_spot).map_or("", |origin| &origin.module)
 }
 

@@ -9,7 +9,6 @@ const MOST_COMBINATIONS: usize = 512;
 
 #[derive(Default)]
 pub struct Focus<'a> {
-    pub origin: Option<Arc<Origin>>,
     /// The node being replaced, and those built from it, which therefore cannot replace it.
     pub from_root: Vec<NodeId>,
     /// The rules that are running, each but the first lowering on the spot for the one before.
@@ -20,10 +19,14 @@ pub struct Focus<'a> {
 }
 
 impl Focus<'_> {
-    pub fn turn_to(&mut self, node: NodeId, graph: &Graph) {
-        self.origin = graph[node].origin().cloned();
+    pub fn turn_to(&mut self, node: NodeId) {
         self.from_root.clear();
         self.from_root.push(node);
+    }
+
+    /// What new nodes inherit.
+    pub fn origin<'g>(&self, graph: &'g Graph) -> Option<&'g Arc<Origin>> {
+        graph[self.root()?].origin()
     }
 
     pub fn root(&self) -> Option<NodeId> {

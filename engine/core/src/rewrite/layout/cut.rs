@@ -2,66 +2,98 @@
 
 use std::collections::VecDeque;
 
+use smallvec::SmallVec;
+
+pub type Members = SmallVec<[u32; 4]>;
+
 /// Costs `weight` unless its members, and its pin if it has one, all have the same label.
 #[derive(Clone, Debug, Default)]
 pub struct Agreement {
-    pub members: Vec<usize>,
+    pub members: Members,
     pub pin: Option<bool>,
     pub weight: u64,
 }
 
 /// The labels of least total cost. Among equals, the one with the fewest `true`s.
 pub fn cheapest_labels(count: usize, agreements: &[Agreement]) -> Vec<bool> {
-    let (source, sink) = (count, count + 1);
-    let mut network = Network { edges_from: vec![Vec::new(); count + 2], edges: Vec::new() };
+    let (source, sink) = (count as u32, count as u32 + 1);
+    let mut network = Network { first_edges: vec![NONE; count + 2], edges: Vec::new() };
     for Agreement { members, pin, weight } in agreements {
-        // Flow passes from any `true` member to any `false` one through a single edge.
-        let (entry, exit) = (network.add_vertex(), network.add_vertex());
-        network.add_edge(entry, exit, *weight);
-        for member in members.iter().copied().chain(pin.map(|pin| if pin { source } else { sink }))
-        {
-            network.add_edge(member, entry, u64::MAX);
-            network.add_edge(exit, member, u64::MAX);
-        }
+        let pin = pin.map(|pin| if pin { source } else { sink });
+        network.join(members.iter().copied().chain(pin).collect(), *weight);
     }
     loop {
         let levels = network.levels_from(source);
-        if levels[sink].is_none() {
-            return levels[..count].iter().map(Option::is_some).collect();
+        if levels[sink as usize] == NONE {
+            return levels[..count].iter().map(|level| *level != NONE).collect();
         }
         network.saturate(source, sink, &levels);
     }
 }
 
+/// No edge, or no level.
+const NONE: u32 = u32::MAX;
+
+struct Edge {
+    to: u32,
+    /// The next edge from the same vertex.
+    next: u32,
+    /// What it has left.
+    capacity: u64,
+}
+
 /// Dinic's algorithm, without recursion. Edge `e ^ 1` is the reverse of edge `e`.
 struct Network {
-    edges_from: Vec<Vec<usize>>,
-    /// Where each leads, and the capacity that it has left.
-    edges: Vec<(usize, u64)>,
+    /// By vertex.
+    first_edges: Vec<u32>,
+    edges: Vec<Edge>,
 }
 
 impl Network {
-    fn add_vertex(&mut self) -> usize {
-        self.edges_from.push(Vec::new());
-        self.edges_from.len() - 1
-    }
-
-    fn add_edge(&mut self, from: usize, to: usize, capacity: u64) {
-        for (from, to, capacity) in [(from, to, capacity), (to, from, 0)] {
-            self.edges_from[from].push(self.edges.len());
-            self.edges.push((to, capacity));
+    /// Makes it cost `weight` to cut between any of `vertices`.
+    fn join(&mut self, vertices: Members, weight: u64) {
+        match vertices[..] {
+            [] | [_] => {}
+            [a, b] => self.add_edge(a, b, [weight, weight]),
+            _ => {
+                // Flow passes from any of them to any other through a single edge.
+                let (entry, exit) = (self.add_vertex(), self.add_vertex());
+                self.add_edge(entry, exit, [weight, 0]);
+                for vertex in vertices {
+                    self.add_edge(vertex, entry, [u64::MAX, 0]);
+                    self.add_edge(exit, vertex, [u64::MAX, 0]);
+                }
+            }
         }
     }
 
-    fn levels_from(&self, source: usize) -> Vec<Option<u32>> {
-        let mut levels = vec![None; self.edges_from.len()];
-        levels[source] = Some(0);
-        let mut queue = VecDeque::from([(source, 0)]);
-        while let Some((vertex, level)) = queue.pop_front() {
-            for (next, capacity) in self.edges_from[vertex].iter().map(|edge| self.edges[*edge]) {
-                if capacity > 0 && levels[next].is_none() {
-                    levels[next] = Some(level + 1);
-                    queue.push_back((next, level + 1));
+    fn add_vertex(&mut self) -> u32 {
+        self.first_edges.push(NONE);
+        self.first_edges.len() as u32 - 1
+    }
+
+    fn add_edge(&mut self, from: u32, to: u32, [forth, back]: [u64; 2]) {
+        for (from, to, capacity) in [(from, to, forth), (to, from, back)] {
+            let first = &mut self.first_edges[from as usize];
+            let next = std::mem::replace(first, self.edges.len() as u32);
+            self.edges.push(Edge { to, next, capacity });
+        }
+    }
+
+    fn edges_from(&self, vertex: u32) -> impl Iterator<Item = &Edge> {
+        let first = self.edges.get(self.first_edges[vertex as usize] as usize);
+        std::iter::successors(first, |edge| self.edges.get(edge.next as usize))
+    }
+
+    fn levels_from(&self, source: u32) -> Vec<u32> {
+        let mut levels = vec![NONE; self.first_edges.len()];
+        levels[source as usize] = 0;
+        let mut queue = VecDeque::from([source]);
+        while let Some(vertex) = queue.pop_front() {
+            for edge in self.edges_from(vertex) {
+                if edge.capacity > 0 && levels[edge.to as usize] == NONE {
+                    levels[edge.to as usize] = levels[vertex as usize] + 1;
+                    queue.push_back(edge.to);
                 }
             }
         }
@@ -69,28 +101,26 @@ impl Network {
     }
 
     /// Sends flow along paths that rise one level at each edge, until none is left.
-    fn saturate(&mut self, source: usize, sink: usize, levels: &[Option<u32>]) {
-        let mut tried = vec![0; self.edges_from.len()];
+    fn saturate(&mut self, source: u32, sink: u32, levels: &[u32]) {
+        let mut untried = self.first_edges.clone();
         let mut path: Vec<usize> = Vec::new();
         loop {
-            let vertex = path.last().map_or(source, |edge| self.edges[*edge].0);
-            if vertex == sink {
-                let flow = path.iter().map(|edge| self.edges[*edge].1).min().unwrap_or(0);
+            let vertex = path.last().map_or(source, |edge| self.edges[*edge].to) as usize;
+            if vertex == sink as usize {
+                let flow = path.iter().map(|edge| self.edges[*edge].capacity).min().unwrap_or(0);
                 for edge in &path {
-                    self.edges[*edge].1 -= flow;
-                    self.edges[edge ^ 1].1 += flow;
+                    self.edges[*edge].capacity -= flow;
+                    self.edges[edge ^ 1].capacity += flow;
                 }
-                path.truncate(path.iter().position(|edge| self.edges[*edge].1 == 0).unwrap_or(0));
-            } else if let Some(&edge) = self.edges_from[vertex].get(tried[vertex]) {
-                let (next, capacity) = self.edges[edge];
-                let is_exhausted = next != sink && tried[next] == self.edges_from[next].len();
-                if capacity > 0
-                    && levels[next] == levels[vertex].map(|level| level + 1)
-                    && !is_exhausted
-                {
-                    path.push(edge);
+                let full = path.iter().position(|edge| self.edges[*edge].capacity == 0);
+                path.truncate(full.unwrap_or(0));
+            } else if let Some(edge) = self.edges.get(untried[vertex] as usize) {
+                let is_exhausted = edge.to != sink && untried[edge.to as usize] == NONE;
+                let rises = levels[edge.to as usize] == levels[vertex] + 1;
+                if edge.capacity > 0 && rises && !is_exhausted {
+                    path.push(untried[vertex] as usize);
                 } else {
-                    tried[vertex] += 1;
+                    untried[vertex] = edge.next;
                 }
             } else if path.pop().is_none() {
                 return;
@@ -106,7 +136,7 @@ mod tests {
     fn cost(labels: &[bool], agreements: &[Agreement]) -> u64 {
         let broken = agreements.iter().filter(|a| {
             let all: Vec<bool> =
-                a.members.iter().map(|member| labels[*member]).chain(a.pin).collect();
+                a.members.iter().map(|member| labels[*member as usize]).chain(a.pin).collect();
             all.contains(&true) && all.contains(&false)
         });
         broken.map(|agreement| agreement.weight).sum()
@@ -119,7 +149,7 @@ mod tests {
             let count = random.usize(1..=8);
             let agreements: Vec<Agreement> = (0..random.usize(..14))
                 .map(|_| Agreement {
-                    members: (0..random.usize(1..=3)).map(|_| random.usize(..count)).collect(),
+                    members: (0..random.usize(1..=4)).map(|_| random.u32(..count as u32)).collect(),
                     pin: [None, Some(false), Some(true)][random.usize(..3)],
                     weight: random.u64(..6),
                 })

@@ -1,6 +1,6 @@
 //! The operators that change a layout, and what they cost.
 
-use itertools::Itertools;
+use smallvec::SmallVec;
 
 use crate::{Graph, NodeId, Op, Size, Tensor, TensorType, Value};
 
@@ -10,7 +10,7 @@ const OVERHEAD: u64 = 1024;
 /// A transpose that moves only axes of size 1 becomes a reshape.
 const RESHAPE: u64 = 1;
 
-pub type Permutation = Vec<usize>;
+pub type Permutation = SmallVec<[usize; 6]>;
 
 /// Each takes a tensor and a list of `int`s.
 #[derive(Clone, Copy)]
@@ -20,7 +20,9 @@ pub struct Moves<'a> {
 }
 
 pub fn inverse(p: &[usize]) -> Permutation {
-    (0..p.len()).sorted_by_key(|axis| p[*axis]).collect()
+    let mut axes: Permutation = (0..p.len()).collect();
+    axes.sort_unstable_by_key(|axis| p[*axis]);
+    axes
 }
 
 /// `first`, and then `second`.
@@ -28,7 +30,7 @@ pub fn composed(first: &[usize], second: &[usize]) -> Permutation {
     second.iter().map(|axis| first[*axis]).collect()
 }
 
-pub fn permuted(shape: &[Size], p: &[usize]) -> Vec<Size> {
+pub fn permuted(shape: &[Size], p: &[usize]) -> SmallVec<[Size; 6]> {
     p.iter().map(|axis| shape[*axis].clone()).collect()
 }
 
@@ -45,27 +47,33 @@ pub fn cost(ty: &TensorType, p: &[usize]) -> u64 {
     OVERHEAD + elements.clamp(0, u32::MAX.into()) as u64
 }
 
+/// What a call of `transpose` would give back, if it undoes the one that made its operand.
+pub fn undone(graph: &Graph, transpose: &Op, args: &[Value]) -> Option<Tensor> {
+    let [Value::Tensor(input), second] = args else { return None };
+    let inner = &graph[input.node];
+    (inner.op() == transpose).then_some(())?;
+    let [Value::Tensor(source), first] = inner.args() else { return None };
+    let (first, second) = (first.items(), second.items());
+    let (before, between) = (&graph.known_type(*source)?.shape, &graph.ty(*input).shape);
+    // A run-time size that is spelt otherwise would no longer compare as it did.
+    let returns = |(axis, from): (usize, &Value)| {
+        from.as_int().map(|from| from as usize).is_some_and(|from| {
+            first.get(from).and_then(Value::as_int) == Some(axis as i64)
+                && before.get(axis) == between.get(from)
+        })
+    };
+    (first.len() == second.len() && (0..).zip(second).all(returns)).then_some(*source)
+}
+
 impl Moves<'_> {
     pub fn as_transpose(&self, graph: &Graph, node: NodeId) -> Option<(Tensor, Permutation)> {
+        (graph[node].op() == self.transpose).then_some(())?;
         let [input, order] = graph[node].args() else { return None };
-        let order = || order.items().iter().map(|axis| Some(axis.as_int()? as usize)).collect();
-        (graph[node].op() == self.transpose).then(|| input.as_tensor().zip(order()))?
-    }
-
-    /// What a call of `op` would give back, if it is a transpose that undoes that of its operand.
-    pub fn undone(&self, graph: &Graph, op: &Op, args: &[Value]) -> Option<Tensor> {
-        let [Value::Tensor(input), second] = args else { return None };
-        let inner = &graph[input.node];
-        let [Value::Tensor(source), first] = inner.args() else { return None };
-        (op == self.transpose && inner.op() == op).then_some(())?;
-        let (first, second) = (first.items(), second.items());
-        let returns = |(axis, from): (i64, &Value)| {
-            from.as_int().and_then(|from| first.get(from as usize)?.as_int()) == Some(axis)
-        };
-        (first.len() == second.len() && (0..).zip(second).all(returns)).then_some(*source)
+        let order = order.items().iter().map(|axis| Some(axis.as_int()? as usize)).collect();
+        input.as_tensor().zip(order)
     }
 
     pub fn as_reshape(&self, graph: &Graph, node: NodeId) -> Option<Tensor> {
-        graph[node].operands().next().filter(|_| graph[node].op() == self.reshape)
+        (graph[node].op() == self.reshape).then(|| graph[node].operands().next())?
     }
 }

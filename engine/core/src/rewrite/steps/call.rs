@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::Value;
 use crate::rewrite::builtins::{self, Trouble, nodes};
 use crate::rewrite::context::Step;
-use crate::rewrite::{Context, Handle, Stop, example};
+use crate::rewrite::{Context, Handle, Stop, build, example};
 
 /// What adding an item to a list costs of an attempt's budget. It keeps the longest list near 100 MB,
 /// even as it is moved to grow.
@@ -66,6 +66,9 @@ fn any_builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -
         Values | AllEqual | UsedOnce | SourceOf | SizesVary | Constant | InModule | Folded | User
     );
     cx.memos.looks_past_types += usize::from(looks_past_types);
+    if cx.recorder.is_on() {
+        tell_recorder(cx, builtin, args);
+    }
     if let Rebuild | User = builtin {
         let args: SmallVec<[Value; 4]> =
             args.iter().map(|arg| cx.frame.get(*arg).clone()).collect();
@@ -83,7 +86,7 @@ fn any_builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -
             let values: Vec<Value> = values.into_iter().cloned().collect();
             match builtin {
                 Constant => builtins::constant(&values[0], &values[1])
-                    .map(|constant| cx.graph.add_constant(constant).into()),
+                    .map(|constant| build::constant(cx, constant).into()),
                 Folded => nodes::folded(cx, &values[0]),
                 _ => example::make(cx, builtin, &values),
             }
@@ -106,6 +109,26 @@ fn any_builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -
     let new_items = value.as_list().filter(|_| builtin != Item).map_or(0, <[Value]>::len);
     cx.spend(1 + read / ITEMS_PER_STEP + 4 * new_items, site)?;
     Ok(cx.frame.hold(value))
+}
+
+/// Says what a call learns beyond types and operators. One that is not listed may learn anything.
+#[cold]
+fn tell_recorder(cx: &mut Context, builtin: Builtin, args: &[Handle]) {
+    use Builtin::*;
+    let values = args.iter().map(|arg| cx.frame.get(*arg));
+    let mut tensors = values.clone().flat_map(Value::leaves).filter_map(Value::as_tensor);
+    match builtin {
+        Shape | Rank | DType | Type | Promote | IsTensor | Known | Equal | NotEqual => {}
+        Len | Reversed | Zip | IndexOf | Contains | List | Item | Slice | Widen => {}
+        Results | Operands | Axes | SameSettings => {
+            tensors.for_each(|tensor| cx.recorder.opened(tensor.node))
+        }
+        Rebuild => tensors.take(1).for_each(|like| cx.recorder.opened(like.node)),
+        Values | AllEqual if tensors.clone().all(|tensor| cx.graph.constant(tensor).is_none()) => {}
+        SizesVary | SourceOf | InModule | User => cx.recorder.spoil(),
+        _ if tensors.next().is_some() => cx.recorder.spoil(),
+        _ => {}
+    }
 }
 
 #[cold]
