@@ -206,7 +206,7 @@ fn the_log_tells_of_stages_and_then_of_firings() {
     let scratch = Scratch::new();
     let stages = scratch.run("convert convnet.pt2 -o out.circle -v").stderr;
     assert_holds(&stages, "layout: ");
-    assert_holds(&stages, " transpose_twice\n");
+    assert_holds(&stages, " layout_reduction[circle.mean]\n");
     let firings = scratch.run("convert convnet.pt2 -o out.circle -vv").stderr;
     assert!(
         firings.lines().any(|line| line.starts_with("- %")) && !firings.contains("\\x1b"),

@@ -17,6 +17,7 @@ mod order;
 mod ports;
 mod random_graphs;
 mod released;
+mod replay;
 mod tutorial;
 mod weights;
 

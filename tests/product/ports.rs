@@ -44,7 +44,7 @@ fn an_output_that_may_not_fit_gives_a_warning() {
 fn an_input_that_does_not_fit_is_refused() {
     let converter = narrowing("one");
     let model = read_back(&converter, &squaring(&converter).0);
-    let inputs = by_position([Array::from_vec(&[1], vec![1_i64 << 40]).unwrap()]);
+    let inputs = by_position([Array::new(circlet::graph::Scalar::I64, &[1], vec![1_i64 << 40])]);
     let error = circlet::run(&model, &inputs).unwrap_err().to_string();
     crate::assert_holds(&error, "should be i32[1], but is i64[1]");
 }
