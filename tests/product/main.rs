@@ -18,6 +18,7 @@ mod patterns;
 mod ports;
 mod random_graphs;
 mod released;
+mod replay;
 mod targets;
 mod traps;
 mod tutorial;
