@@ -15,6 +15,7 @@ mod models;
 mod npu;
 mod order;
 mod patterns;
+mod pieces;
 mod ports;
 mod random_graphs;
 mod released;

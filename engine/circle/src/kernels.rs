@@ -11,11 +11,13 @@ use circlet_engine::{Array, Kernel, KernelCall, KernelError, Scalar, TensorType,
 use self::call::Call;
 pub use self::call::Operand;
 use self::elementwise::{arithmetic, clamp, compare, divide, function, integers, number_function};
+pub use self::quantization::{rescales, zero};
+pub use self::reduction::{Merge, merge_of};
 pub use self::slicing::strided_range;
 use crate::error::{Fallible, ensure};
 use crate::operation::{Encoding, Operation};
 
-mod arrays;
+pub mod arrays;
 mod call;
 mod convolution;
 mod elementwise;
@@ -41,6 +43,9 @@ pub fn kernel_for(decl: &OpDecl) -> Option<Kernel> {
 }
 
 fn compute_declared(call: &KernelCall) -> Fallible<Vec<Array>> {
+    if let Some(result) = crate::formula::condensed(call)? {
+        return Ok(vec![result]);
+    }
     let (operation, inputs) = Encoding::of(call.op)?.encode(call.op, call.args)?;
     let inputs = inputs.iter().map(|input| match input {
         Value::Constant(constant) => Operand::evaluate(constant).map(Some),

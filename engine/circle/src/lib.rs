@@ -7,6 +7,7 @@ mod error;
 mod file;
 mod flat;
 mod flex;
+mod formula;
 mod kernels;
 mod operation;
 mod options;

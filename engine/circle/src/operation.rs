@@ -44,6 +44,11 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// A whole number, flag or enum among the options; 0 if there is none.
+    pub fn int_option(&self, field: &str) -> i64 {
+        self.options.as_ref().and_then(|options| options.get(field)?.as_int()).unwrap_or(0)
+    }
+
     /// The operation and inputs of a node that was read from a file and passes through whole.
     pub fn passing_through(node: &Node) -> Option<(&Operation, &[Value])> {
         let [inputs, Value::Opaque(operation)] = node.args() else { return None };

@@ -22,6 +22,33 @@ pub fn pack(array: &Array) -> Bytes {
     bytes.chunks(2).map(byte).collect()
 }
 
+/// Packs a tensor that comes in pieces, which may end in the middle of a byte.
+#[derive(Default)]
+pub struct Packer {
+    unpaired: Option<u8>,
+}
+
+impl Packer {
+    pub fn pack(&mut self, piece: &Array) -> Bytes {
+        let bytes = piece.to_bytes();
+        if piece.scalar().bits() != 4 {
+            return bytes;
+        }
+        let pair = |element: &u8| match self.unpaired.take() {
+            Some(low) => Some(low | element << 4),
+            None => {
+                self.unpaired = Some(element & 0xF);
+                None
+            }
+        };
+        bytes.iter().filter_map(pair).collect()
+    }
+
+    pub fn finish(self) -> Bytes {
+        self.unpaired.into_iter().collect()
+    }
+}
+
 /// `None` if `data` is too short.
 pub fn unpack(scalar: Scalar, shape: &[usize], data: Bytes) -> Option<Array> {
     let data = match scalar {
@@ -33,4 +60,17 @@ pub fn unpack(scalar: Scalar, shape: &[usize], data: Bytes) -> Option<Array> {
         _ => data,
     };
     Array::from_bytes(scalar, shape, data)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_that_end_within_a_byte_pack_as_the_whole_does() {
+        let whole = Array::new::<i8>(Scalar::I4, &[7], vec![-8, 7, -1, 0, 3, -2, -5]);
+        let mut packer = Packer::default();
+        let pieces = [(0, 3), (3, 1), (4, 3)].map(|(i, n)| packer.pack(&whole.slice(0, i, n, 1)));
+        assert_eq!([&pieces.concat()[..], &packer.finish()].concat(), pack(&whole));
+    }
 }

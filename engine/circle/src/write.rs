@@ -17,7 +17,6 @@ use crate::schema::IDENTIFIER;
 use crate::schema::container::{self, Metadata, OperatorCode, SignatureDef, TensorMap};
 
 mod buffers;
-mod formula;
 mod names;
 mod payloads;
 mod pieces;

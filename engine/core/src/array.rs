@@ -185,16 +185,18 @@ impl Array {
     /// The same elements in row-major order. Copies only if it must.
     #[doc(hidden)]
     pub fn reshape(&self, shape: &[usize]) -> Array {
+        self.view_as(shape).unwrap_or_else(|| {
+            let strides = row_major_strides(shape);
+            Array { shape: shape.into(), strides, ..self.contiguous() }
+        })
+    }
+
+    /// As [`Array::reshape`], if that takes no copy.
+    #[doc(hidden)]
+    pub fn view_as(&self, shape: &[usize]) -> Option<Array> {
         assert_eq!(self.len(), shape.iter().product());
-        match self.strides_for(shape) {
-            Some(strides) => {
-                Array { shape: shape.into(), strides, data: self.data.clone(), ..*self }
-            }
-            None => {
-                let strides = row_major_strides(shape);
-                Array { shape: shape.into(), strides, ..self.contiguous() }
-            }
-        }
+        let strides = self.strides_for(shape)?;
+        Some(Array { shape: shape.into(), strides, data: self.data.clone(), ..*self })
     }
 
     /// Converts each element as C would; anything but zero becomes `true`.

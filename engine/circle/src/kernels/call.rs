@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use circlet_engine::{Array, Constant, DType, Number, Scalar, TensorType, Value};
+use circlet_engine::{Array, Constant, DType, Scalar, TensorType, Value};
 use itertools::Itertools;
 
 use super::{arrays, quantization};
@@ -87,13 +87,12 @@ impl<'a> Call<'a> {
             dtype.storage == result.storage,
             "input {input} is {dtype}, but the result {result}"
         );
-        match (&dtype.quantization, &result.quantization) {
-            (Some(a), Some(b)) if (&a.scales, &a.zero_points) != (&b.scales, &b.zero_points) => {
-                ensure!(b.axis.is_none(), "its per-channel scales differ from the result's");
-                quantization::store(&self.numbers(input)?, result)
-            }
-            _ => Ok(array.clone()),
+        if !quantization::rescales(dtype, result) {
+            return Ok(array.clone());
         }
+        let is_per_tensor = result.quantization.as_ref().is_some_and(|to| to.axis.is_none());
+        ensure!(is_per_tensor, "its per-channel scales differ from the result's");
+        quantization::store(&self.numbers(input)?, result)
     }
 
     /// An input of one element, at rank 0 and stored as the result is.
@@ -103,7 +102,7 @@ impl<'a> Call<'a> {
 
     /// Zero, stored as the result is.
     pub fn zero(&self) -> Fallible<Array> {
-        quantization::store(&Array::filled(Scalar::F32, &[], Number::Int(0)), self.dtype())
+        quantization::zero(self.dtype())
     }
 
     pub fn ints(&self, input: usize) -> Fallible<Vec<i64>> {

@@ -3,7 +3,7 @@
 //! A quantised operator is computed on those numbers. A runtime's integer kernel may land one step
 //! away.
 
-use circlet_engine::{Array, DType, Quantization, Scalar};
+use circlet_engine::{Array, DType, Number, Quantization, Scalar};
 
 use super::{arrays, elementwise};
 use crate::error::{Fallible, ensure};
@@ -30,6 +30,17 @@ pub fn store(numbers: &Array, dtype: &DType) -> Fallible<Array> {
     let steps = arrays::zip(numbers, &scales, |x: f32, scale| (x / scale).round() as i64)?;
     let shift = |steps: i64, zero_point| steps.saturating_add(zero_point).clamp(least, most);
     Ok(arrays::zip(&steps, &zero_points, shift)?.convert(dtype.storage))
+}
+
+/// Zero at rank 0, as `dtype` stores it.
+pub fn zero(dtype: &DType) -> Fallible<Array> {
+    store(&Array::filled(Scalar::F32, &[], Number::Int(0)), dtype)
+}
+
+/// Whether codes that are moved from one dtype to the other must change.
+pub fn rescales(from: &DType, to: &DType) -> bool {
+    let both = from.quantization.as_ref().zip(to.quantization.as_ref());
+    both.is_some_and(|(a, b)| (&a.scales, &a.zero_points) != (&b.scales, &b.zero_points))
 }
 
 /// The scales and the zero points, shaped to broadcast along their axis.

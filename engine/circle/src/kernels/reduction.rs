@@ -48,6 +48,20 @@ pub const LEAST: Reduction = Reduction {
     saturates: true,
 };
 
+/// A reduction of floats, from those of two parts of the lane and the first part's share of it.
+pub type Merge = fn(f64, f64, f64) -> f64;
+
+pub fn merge_of(opcode: &str) -> Option<Merge> {
+    Some(match opcode {
+        "SUM" => |a, b, _| a + b,
+        "MEAN" => |a, b, share| a * share + b * (1.0 - share),
+        "REDUCE_PROD" => |a, b, _| a * b,
+        "REDUCE_MAX" => |a, b, _| greater(a, b),
+        "REDUCE_MIN" => |a, b, _| lesser(a, b),
+        _ => return None,
+    })
+}
+
 pub fn reduce(call: &Call, reduction: &Reduction) -> Fallible<Array> {
     let input = call.numbers(0)?;
     let (shape, keep_dims) = (input.shape(), call.flag("keep_dims"));
