@@ -11,6 +11,7 @@ mod convert;
 mod explain;
 mod listings;
 pub mod logging;
+mod output;
 mod prelude;
 mod progress;
 mod run;
@@ -64,6 +65,7 @@ enum Command {
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = Cli::parse_from(arguments);
     logging::start(cli.verbose);
+    crate::temporary::remove_on_signals();
     let outcome = match cli.command {
         Command::Convert(args) => convert::run(args),
         Command::Show(args) => show::run(args),

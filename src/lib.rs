@@ -13,6 +13,7 @@ pub mod cli;
 mod read;
 mod rewrite;
 mod run;
+mod temporary;
 mod tools;
 mod write;
 

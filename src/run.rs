@@ -26,6 +26,12 @@ impl Arrays {
 
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
+        if output::is_stream(path) {
+            // The archive's writer goes back to fill in sizes.
+            let mut archive = std::io::Cursor::new(Vec::new());
+            npz::write(&mut archive, &self.0).map_err(Error::io(path))?;
+            return output::save(path, archive.get_ref());
+        }
         output::replace(path, |file| npz::write(file, &self.0).map_err(Error::io(path)))
     }
 

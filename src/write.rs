@@ -33,7 +33,11 @@ impl Converter {
     ) -> Result<Summary, Error> {
         let start = Instant::now();
         let written = output::replace(path, |file| {
-            self.fill(file, model, source).map_err(|error| match error {
+            let written = match output::is_stream(path) {
+                true => circlet_circle::write(model, &self.write_options(), file),
+                false => self.fill(file, model, source),
+            };
+            written.map_err(|error| match error {
                 CircleError::Io(cause) => Error::io(path)(cause),
                 other => self.output_error(other),
             })
@@ -49,9 +53,6 @@ impl Converter {
         source: Option<&Source>,
     ) -> Result<Summary, CircleError> {
         let options = self.write_options();
-        if !file.metadata()?.is_file() {
-            return circlet_circle::write(model, &options, file);
-        }
         #[cfg(unix)]
         let written = circlet_circle::write_to(
             model,

@@ -86,7 +86,7 @@ pub fn ask<'a>(
     if questions.is_empty() {
         return Ok(Records::default());
     }
-    let folder = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
+    let folder = crate::temporary::Temporary::folder().map_err(Error::io(&std::env::temp_dir()))?;
     let [script, asked, answered] =
         ["record_lowerings.py", "questions.json", "answers.jsonl"].map(|f| folder.path().join(f));
     for (path, text) in [(&script, SCRIPT), (&asked, &json!(questions).to_string())] {

@@ -1,12 +1,11 @@
 //! `circlet convert`
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use crate::Stage;
 use crate::write::output;
-use crate::{Report, Stage};
 
-use super::logging::warn;
+use super::output::summarize;
 use super::progress::with_bar;
 use super::settings::Settings;
 
@@ -18,8 +17,8 @@ pub struct Args {
     /// The same, as pt2-to-circle takes it
     #[arg(short = 'i', long = "input", value_name = "INPUT", conflicts_with = "input")]
     named_input: Option<PathBuf>,
-    /// The Circle file to write
-    #[arg(short, long)]
+    /// The Circle file to write, or - for standard output
+    #[arg(short, long, value_parser = super::output::parser())]
     output: PathBuf,
     /// Skips the stages after this one: lower, simplify, quantize, layout, fuse or legalize
     #[arg(long, value_name = "STAGE")]
@@ -34,17 +33,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     converter.options.stop_after = args.stop_after;
     let input = args.input.or(args.named_input).expect("clap requires one of them");
     let report = with_bar(&mut converter, |c| c.convert_file(input, &args.output))?;
-    summarize(&report, &args.output)
-}
-
-/// Prints the warnings, and a line about the file that was written.
-pub fn summarize(report: &Report, output: &Path) -> anyhow::Result<()> {
-    warn(&report.warnings);
-    let summary = format!("{}: {report}", output.display());
-    // Standard output may be where the file itself went.
-    match output.starts_with("/dev") {
-        true => writeln!(std::io::stderr(), "{summary}")?,
-        false => writeln!(std::io::stdout(), "{summary}")?,
-    }
+    summarize(&report, &args.output);
     Ok(())
 }

@@ -34,6 +34,8 @@ pub fn start(verbose: u8) {
         let subscriber =
             tracing_subscriber::fmt().with_max_level(level).with_writer(anstream::stderr);
         subscriber
+            // It would report a failure to write on standard error, and panic when that fails too.
+            .log_internal_errors(false)
             .without_time()
             .with_level(false)
             .with_target(false)

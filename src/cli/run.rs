@@ -8,6 +8,7 @@ use crate::write::output;
 use crate::{Arrays, Error};
 use anyhow::ensure;
 
+use super::output::tell_of;
 use super::progress::with_spinner;
 use super::settings::RuleArgs;
 
@@ -17,8 +18,8 @@ pub struct Args {
     model: PathBuf,
     /// An .npz file of inputs, by name or as arr_0, arr_1…
     inputs: PathBuf,
-    /// The .npz file to write the outputs to
-    #[arg(short, long, required_unless_present = "expect")]
+    /// The .npz file to write the outputs to, or - for standard output
+    #[arg(short, long, value_parser = super::output::parser(), required_unless_present = "expect")]
     output: Option<PathBuf>,
     /// An .npz file to compare the outputs with, by name or as arr_0, arr_1…
     #[arg(long, value_name = "WANT")]
@@ -42,17 +43,22 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         }
         outputs.save(output)?;
     }
-    for (name, array) in &outputs.0 {
-        writeln!(std::io::stdout(), "{name}: {}{:?}", array.scalar(), array.shape())?;
+    let differences = expected.map(|expected| outputs.differences(&expected, args.tolerance));
+    let lines = outputs
+        .0
+        .iter()
+        .map(|(name, array)| format!("{name}: {}{:?}\n", array.scalar(), array.shape()));
+    let mut text: String = lines.collect();
+    if differences.as_ref().is_some_and(Vec::is_empty) {
+        text += "as expected\n";
     }
-    if let Some(expected) = expected {
-        let differences = outputs.differences(&expected, args.tolerance);
-        ensure!(
-            differences.is_empty(),
-            "the outputs are not as expected\n{}",
-            differences.join("\n")
-        );
-        writeln!(std::io::stdout(), "as expected")?;
+    let mut printed = Ok(());
+    match &args.output {
+        Some(output) => tell_of(output, &text),
+        None => printed = std::io::stdout().write_all(text.as_bytes()),
     }
-    Ok(())
+    // The verdict comes first, since a closed pipe counts as success.
+    let differences = differences.unwrap_or_default();
+    ensure!(differences.is_empty(), "the outputs are not as expected\n{}", differences.join("\n"));
+    Ok(printed?)
 }

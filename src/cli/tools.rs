@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use super::convert::summarize;
+use super::output::summarize;
 use super::progress::{with_bar, with_spinner};
 use super::settings::RuleArgs;
 use crate::write::output;
@@ -23,8 +23,8 @@ pub struct VerifyArgs {
 pub struct OptimizeArgs {
     /// A Circle file
     input: PathBuf,
-    /// The Circle file to write
-    #[arg(short, long)]
+    /// The Circle file to write, or - for standard output
+    #[arg(short, long, value_parser = super::output::parser())]
     output: PathBuf,
     /// Skips the stages after this one: simplify, layout, fuse or legalize
     #[arg(long, value_name = "STAGE")]
@@ -40,8 +40,8 @@ pub struct OptimizeArgs {
 pub struct ExtractArgs {
     /// A Circle file
     input: PathBuf,
-    /// The Circle file to write
-    #[arg(short, long)]
+    /// The Circle file to write, or - for standard output
+    #[arg(short, long, value_parser = super::output::parser())]
     output: PathBuf,
     /// A tensor to make an input; the file's own inputs stay where they are needed
     #[arg(long, value_name = "TENSOR", required_unless_present = "to")]
@@ -67,12 +67,15 @@ pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
         ("Checked only for structure:".to_owned(), &findings.unchecked),
     ];
     let mut out = std::io::stdout().lock();
-    for (heading, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
+    let mut filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
+    let printed = filled.try_for_each(|(heading, lines)| {
         writeln!(out, "{heading}")?;
-        lines.iter().try_for_each(|line| writeln!(out, "    {line}"))?;
-    }
+        lines.iter().try_for_each(|line| writeln!(out, "    {line}"))
+    });
+    // The verdict comes first, since a closed pipe counts as success.
     ensure!(findings.invalid.is_empty(), "{path} is not valid");
     ensure!(findings.unfit.is_empty(), "{path} is valid, but not for {target}");
+    printed?;
     Ok(writeln!(out, "{path}: no fault found for {target}")?)
 }
 
@@ -81,7 +84,8 @@ pub fn optimize(args: OptimizeArgs) -> anyhow::Result<()> {
     let mut converter = args.rules.converter()?;
     (converter.options.stop_after, converter.options.i32_io) = (args.stop_after, args.i32_io);
     let report = with_bar(&mut converter, |c| c.optimize_file(&args.input, &args.output))?;
-    summarize(&report, &args.output)
+    summarize(&report, &args.output);
+    Ok(())
 }
 
 pub fn extract(args: ExtractArgs) -> anyhow::Result<()> {
@@ -90,5 +94,6 @@ pub fn extract(args: ExtractArgs) -> anyhow::Result<()> {
     let report = with_bar(&mut converter, |c| {
         c.extract_file(&args.input, &args.output, &args.from, &args.to)
     })?;
-    summarize(&report, &args.output)
+    summarize(&report, &args.output);
+    Ok(())
 }

@@ -1,10 +1,14 @@
 //! Replacing the output only once the new one is whole.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
 use std::path::Path;
 
+use self::draft::Draft;
 use crate::Error;
+
+pub mod descriptor;
+mod draft;
 
 pub fn ensure_distinct(input: &Path, output: &Path) -> Result<(), Error> {
     match (input.canonicalize(), output.canonicalize()) {
@@ -19,27 +23,60 @@ pub fn save(path: &Path, contents: &[u8]) -> Result<(), Error> {
     replace(path, |file| file.write_all(contents).map_err(Error::io(path)))
 }
 
-/// Lets `write` fill a file beside `path`, which then takes its place. A device or pipe is written
-/// to directly.
+/// Whether `path` takes bytes only in order, and is not replaced: a device, a pipe, or something
+/// that the process has open.
+pub fn is_stream(path: &Path) -> bool {
+    descriptor::named_by(path).is_some() || fs::metadata(path).is_ok_and(|old| !old.is_file())
+}
+
+/// Lets `write` fill a file beside `path`, which then takes its place. A [stream](is_stream) is
+/// written to directly.
 pub fn replace<T>(
     path: &Path,
     write: impl FnOnce(&mut File) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let failed = Error::io(path);
+    if let Some(number) = descriptor::named_by(path) {
+        return write(&mut descriptor::duplicate(number).map_err(&failed)?);
+    }
     let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return write(&mut File::create(path).map_err(&failed)?);
+    if let Some(old) = &old {
+        if !old.is_file() {
+            return write(&mut File::create(path).map_err(&failed)?);
+        }
+        ensure_writable(path, old).map_err(&failed)?;
     }
     // Through a link, the file that it points to is what gets replaced.
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = real.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    let create = |path: &Path| File::create_new(path);
-    let mut draft = builder.prefix(".circlet-").make_in(folder, create).map_err(&failed)?;
-    let result = write(draft.as_file_mut())?;
+    let mut draft = Draft::in_folder(folder_of(&real)).map_err(&failed)?;
+    let result = write(&mut draft.file)?;
     if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions()).map_err(&failed)?;
+        draft.file.set_permissions(old.permissions()).map_err(&failed)?;
     }
-    draft.persist(&real).map_err(|refused| failed(refused.error))?;
+    draft.publish(&real).map_err(&failed)?;
     Ok(result)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
+
+/// Renaming asks only the folder for permission, and so would go past the file's own.
+fn ensure_writable(path: &Path, old: &Metadata) -> io::Result<()> {
+    // The mode counts too, since the system denies root nothing.
+    if old.permissions().readonly() || is_denied(path) {
+        let advice = "the file is read-only; make it writable, or name another output";
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, advice));
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn is_denied(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK) == Err(rustix::io::Errno::ACCESS)
+}
+
+#[cfg(not(unix))]
+fn is_denied(_path: &Path) -> bool {
+    false
 }

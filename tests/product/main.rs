@@ -14,6 +14,7 @@ mod library;
 mod models;
 mod npu;
 mod order;
+mod outputs;
 mod patterns;
 mod pieces;
 mod ports;
