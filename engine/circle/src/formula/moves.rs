@@ -195,7 +195,7 @@ impl Move<'_> {
 }
 
 fn reshaped(input: Formula, shape: &[usize]) -> Planned<Formula> {
-    require(input.len() == shape.iter().product())?;
+    require(input.len() == shape.iter().product::<usize>())?;
     Ok(input.reshaped(shape))
 }
 
