@@ -28,7 +28,7 @@ builtins! {
         Limits "limits", Broadcast "broadcast", Constant "constant", Values "values",
         AllEqual "all_equal", UsedOnce "used_once", Quant "quant", Permuted "permuted", Within "within",
         Weights "weights", Parts "parts", SourceOf "source_of", SizesVary "sizes_vary",
-        InModule "in_module", MadeIn "made_in", Folded "folded",
+        InModule "in_module", MadeIn "made_in", Folded "folded", Downstream "downstream",
     }
     fields {
         Shape "shape", Rank "rank", DType "dtype", Type "type", Storage "storage", Bits "bits",

@@ -54,6 +54,10 @@ fn signature(builtin: Builtin, count: usize) -> Signature {
         Values => vec![("constant", Of(Ty::TENSOR))],
         UsedOnce | Folded => vec![("tensor", Of(Ty::TENSOR))],
         InModule | MadeIn => vec![("tensor", Of(Ty::TENSOR)), ("module", Of(Ty::STR))],
+        Downstream => {
+            let names = || Of(Ty::list(Ty::STR));
+            vec![("tensor", Of(Ty::TENSOR)), ("wanted", names()), ("stops", names())]
+        }
         AllEqual => vec![("constant", Of(Ty::OPERAND)), ("number", Of(Ty::SCALAR))],
         Quant => vec![
             ("storage", Of(Ty::DTYPE)),
@@ -97,6 +101,7 @@ fn result(builtin: Builtin, args: &[Ty]) -> Ty {
         Parts => Ty::tuple(vec![Ty::STR, Ty::INT, Ty::INT]),
         SourceOf => Ty::tuple(vec![Ty::TENSOR, Ty::INT | Ty::NONE, Ty::INT, Ty::INT]),
         Values => Ty::list(Ty::SCALAR),
+        Downstream => Ty::list(Ty::TENSOR),
         Constant | Within | Weights | MadeIn | Folded => Ty::TENSOR,
         _ => Ty::BOOL,
     }

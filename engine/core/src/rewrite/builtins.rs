@@ -39,6 +39,7 @@ pub fn apply(builtin: Builtin, args: &[&Value], graph: &Graph) -> Computed {
         IsTensor => Value::Bool(args[0].as_tensor().is_some()),
         SizesVary => Value::Bool(graph.sizes_vary()),
         Operands | Axes | SameSettings => nodes::apply(builtin, args, graph)?,
+        Downstream => nodes::downstream(args, graph)?,
         Parts => sizes::parts(args[0])?,
         Len | Range | Reversed | Sorted | Zip | IndexOf | Contains | Characters | List | Item
         | Slice | Widen => lists::apply(builtin, args)?,

@@ -1,7 +1,10 @@
 //! The built-in functions that look at nodes, whatever their operators, or that add to the graph.
 
+use std::collections::VecDeque;
+
 use circlet_dsl::builtin::Builtin;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use wildmatch::WildMatchPattern;
 
 use super::{Computed, Trouble};
@@ -34,6 +37,39 @@ fn are_alike(a: &Node, b: &Node) -> bool {
         node.args().iter().map(|arg| arg.map_leaves(&mut blank)).collect_vec()
     };
     a.op() == b.op() && settings(a) == settings(b)
+}
+
+/// How many uses `downstream` follows, so that asking at every node takes linear time.
+const FARTHEST: usize = 256;
+
+/// The results of the `wanted` operators that are computed from a tensor, with none of `stops` between.
+/// `core.output` stands for the outputs, and for the place where a long search ends.
+pub fn downstream(args: &[&Value], graph: &Graph) -> Computed {
+    let is_among = |name: &str, names: &Value| {
+        let mut rests = names.items().iter().filter_map(|given| name.strip_prefix(given.as_str()?));
+        rests.any(|overload| overload.is_empty() || overload.starts_with('.'))
+    };
+    let (start, wanted, stops) = (tensor(args[0])?, args[1], args[2]);
+    let wants_outputs = is_among("core.output", wanted);
+    let (mut queue, mut found) = (VecDeque::from([start]), Vec::new());
+    let (mut seen, mut budget) = (FxHashSet::default(), FARTHEST);
+    while let Some(read) = queue.pop_front() {
+        for user in graph.users(read.node) {
+            let node = &graph[user];
+            if budget == 0 {
+                found.extend(wants_outputs.then_some(read));
+                return Ok(Value::list(found));
+            }
+            budget -= 1;
+            if !node.is_operation() {
+                found.extend(wants_outputs.then_some(read));
+            } else if !node.types().is_empty() && seen.insert(user) {
+                found.extend(is_among(node.op().name(), wanted).then_some(user.result(0)));
+                queue.extend((!is_among(node.op().name(), stops)).then_some(user.result(0)));
+            }
+        }
+    }
+    Ok(Value::list(found))
 }
 
 /// The module that made a tensor. What is lowered on the spot belongs to the node being replaced.

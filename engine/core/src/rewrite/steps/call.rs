@@ -64,7 +64,7 @@ fn any_builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -
     let looks_past_types = matches!(
         builtin,
         Values | AllEqual | UsedOnce | SourceOf | SizesVary | Constant | InModule | Folded | User
-    );
+    ) || builtin == Downstream;
     cx.memos.looks_past_types += usize::from(looks_past_types);
     if let Rebuild | User = builtin {
         let args: SmallVec<[Value; 4]> =
