@@ -38,7 +38,7 @@ pub fn hold_against_target(pipeline: &mut Pipeline, model: &mut Model) -> Result
         for (node, why) in Rewriter::new(graph, pipeline.rules).illegal_nodes() {
             // A rule's own warning says it better.
             if !(target.is_lenient() && pipeline.flagged.contains(&(number, node))) {
-                illegal.add(graph[node].op().name(), &why, &graph[node]);
+                illegal.add(&graph[node].op().public_name(), &why, &graph[node]);
             }
         }
     }

@@ -22,11 +22,15 @@ impl Leftovers {
         if rewriter.graph().live_nodes().all(|node| is_lowered(&rewriter.graph()[node])) {
             return;
         }
+        let sources = self.sources_by_origin();
         for node in rewriter.graph().operations() {
             let op = rewriter.graph()[node].op().clone();
             if op.is_declared() && !op.is_primitive() {
                 let reason = rewriter.why_not_lowered(node);
-                self.found.add(op.name(), &reason, &rewriter.graph()[node]);
+                let node = &rewriter.graph()[node];
+                let is_inner_step = op.name().starts_with("core.");
+                let op = if is_inner_step { source_of(node, &sources) } else { &op };
+                self.found.add(&op.public_name(), &reason, node);
             } else if !op.is_declared() && !op.doc.is_empty() {
                 self.found.add(op.name(), &op.doc, &rewriter.graph()[node]);
             }
@@ -38,8 +42,15 @@ impl Leftovers {
     }
 }
 
+/// The operator of the model that `node` was made for.
+fn source_of<'a>(node: &'a Node, sources: &'a HashMap<*const Origin, Op>) -> &'a Op {
+    node.origin().and_then(|origin| sources.get(&Arc::as_ptr(origin))).unwrap_or(node.op())
+}
+
+/// A later call has the last word, unless an internal operator has taken the place by then.
 pub fn remember_sources(pipeline: &mut Pipeline, model: &mut Model) -> Result<(), Error> {
     let nodes = model.graphs.iter().flat_map(|graph| graph.live_nodes().map(|node| &graph[node]));
+    let nodes = nodes.filter(|node| !node.op().is_internal());
     let sources = nodes.filter_map(|node| Some((node.origin()?.clone(), node.op().clone())));
     pipeline.leftovers.sources.extend(sources);
     Ok(())
@@ -60,12 +71,13 @@ pub fn stop_if_anything_is_left(pipeline: &mut Pipeline, model: &mut Model) -> R
     let (leftovers, mut sources) = (&mut pipeline.leftovers, None);
     for node in model.graphs.iter().flat_map(|graph| graph.live_nodes().map(|node| &graph[node])) {
         if let Some(why) = marked_unsupported(node) {
-            let source = sources.get_or_insert_with(|| leftovers.sources_by_origin());
-            let op = node.origin().and_then(|origin| source.get(&Arc::as_ptr(origin)));
-            leftovers.found.add(op.unwrap_or(node.op()).name(), why, node);
+            let sources = sources.get_or_insert_with(|| leftovers.sources_by_origin());
+            leftovers.found.add(&source_of(node, sources).public_name(), why, node);
         } else if pipeline.stage >= Stage::Legalize && node.op().attributes.primitive {
             let why = "no `legalize` rule of this target removes it";
-            leftovers.found.add(node.op().name(), why, node);
+            let sources = sources.get_or_insert_with(|| leftovers.sources_by_origin());
+            let op = if node.op().is_internal() { source_of(node, sources) } else { node.op() };
+            leftovers.found.add(&op.public_name(), why, node);
         }
     }
     match leftovers.found.operators() {

@@ -24,6 +24,7 @@ pub type Step = fn(&mut Pipeline, &mut Model) -> Done;
 pub const STEPS: &[(Stage, Input, Step)] = &[
     (Tidy, Pt2, offer_what_tidy_removes),
     (Tidy, Pt2, tidy),
+    (Aten, Pt2, refusal::remember_sources),
     (Aten, Pt2, rules_alone),
     // Before lowering, so that no constant is folded at half precision.
     (Lower, Pt2, |p, model| compute_in_f32(p, model, &[Scalar::F16, Scalar::Bf16])),

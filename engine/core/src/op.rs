@@ -1,5 +1,6 @@
 //! Operators: declarations that have been given a number, and the arguments that they accept.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
@@ -61,6 +62,23 @@ impl Op {
 
     pub fn name(&self) -> &str {
         &self.0.decl.name
+    }
+
+    /// Whether only Circlet's own reader and rules make this, so that neither PyTorch nor Circle has it.
+    #[doc(hidden)]
+    pub fn is_internal(&self) -> bool {
+        matches!(self.name().split_once('.'), Some(("core" | "onert" | "sized" | "undo", _)))
+    }
+
+    /// The name for a refusal: an internal operator goes by what it stands for.
+    #[doc(hidden)]
+    pub fn public_name(&self) -> Cow<'_, str> {
+        match &self.attributes.circle {
+            _ if !self.is_internal() => self.name().into(),
+            Some(opcode) => format!("circle.{}", opcode.name.to_lowercase()).into(),
+            None if self.name().starts_with("undo.") => "a write through a view".into(),
+            None => "an intermediate step".into(),
+        }
     }
 
     /// In the order of a node's arguments.

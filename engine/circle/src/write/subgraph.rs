@@ -154,7 +154,8 @@ impl Subgraph<'_> {
 
     fn operator(&mut self, node: &Node, first_result: i32) -> Result<Offset, Error> {
         let (operation, inputs) = self.encode(node).map_err(|why| {
-            let what = format!("{} at {:?}", node.op().name().escape_debug(), names::stem(node));
+            let name = node.op().public_name();
+            let what = format!("{} at {:?}", name.escape_debug(), names::stem(node));
             Error::Unwritable { what, why }
         })?;
         let Operation { opcode, options, custom_options } = operation;

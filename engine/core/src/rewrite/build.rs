@@ -24,8 +24,9 @@ type Types = Arc<[TensorType]>;
 /// The one result of `op`, or a list of them.
 pub fn node(cx: &mut Context, op: &Op, mut args: Vec<Value>, site: u64) -> Step<Value> {
     cx.spend(NODE_COST, site)?;
-    op.conform(&mut args)
-        .map_err(|e| cx.fault_at(site, format!("it builds an invalid {}: {e}", op.name())))?;
+    op.conform(&mut args).map_err(|e| {
+        cx.fault_at(site, format!("it builds an invalid {}: {e}", op.public_name()))
+    })?;
     if let Some(source) = cx.mode().cancels.and_then(|moves| moves.undone(cx.graph, op, &args)) {
         return Ok(source.into());
     }
@@ -100,7 +101,8 @@ fn infer_types(cx: &mut Context, op: &Op, args: &[Value], site: u64) -> Step<Typ
     };
     if let (Err(Stop::Miss), Some(miss)) = (&types, &cx.notes.miss) {
         let call = args.iter().map(|arg| cx.show(arg)).join(", ");
-        let message = format!("it builds an invalid {}({call}): {}", op.name(), miss.brief());
+        let (name, why) = (op.public_name(), miss.brief());
+        let message = format!("it builds an invalid {name}({call}): {why}");
         cx.notes.miss = None;
         return Err(cx.fault_at(site, message));
     }
@@ -130,7 +132,7 @@ fn lower(cx: &mut Context, op: &Op, args: Vec<Value>, site: u64) -> Step<Tensors
         Outcome::Fault => Err(Stop::Fault),
         Outcome::Missed | Outcome::Unchanged => {
             let cause = cx.notes.miss.take();
-            cx.miss_at(Stop::Miss, site, |_| format!("it needs {}", op.name()));
+            cx.miss_at(Stop::Miss, site, |_| format!("it needs {}", op.public_name()));
             if let Some(miss) = &mut cx.notes.miss {
                 miss.cause = Some(Box::new(cause.unwrap_or_else(Miss::no_rule)));
             }
