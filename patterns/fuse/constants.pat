@@ -9,26 +9,29 @@ def are_mergeable(a: tensor, b: tensor) =
     and prod(broadcast(a.shape, b.shape)) == max(numel(a), numel(b))
 
 rule scale_twice {
-    circle.mul(circle.mul(x, const a), const b, act)
-    where are_mergeable(a, b) and all_finite(a * b)
+    out @ circle.mul(circle.mul(x, const a), const b, act)
+    where are_mergeable(a, b) and is_safe_product(a * b, a, b) and not feeds_step(out)
     => circle.mul(x, a * b, act)
 
     example circle.mul(circle.mul(f32[2, 3], weights(f32[3])), to(0.3, f32))
     reject  circle.mul(circle.mul(f32[2, 3], to(0.1, f32)), to(10, f32))
     reject  circle.mul(circle.mul(f32[2, 3], weights(f32[3])), weights(f32[2, 1]))
+    reject  floored(f32[2, 3] * weights(f32[3]) * 0.3)
+    reject  f32[2] * constant([1, 1e-30], f32[2]) * constant([1, 1e-20], f32[2])
 }
 
 rule scale_then_divide {
-    circle.div(circle.mul(x, const a), const b, act)
-    where are_mergeable(a, b) and all_finite(a / b)
+    out @ circle.div(circle.mul(x, const a), const b, act)
+    where are_mergeable(a, b) and is_safe_product(a / b, a, b) and not feeds_step(out)
     => circle.mul(x, a / b, act)
 
     example f32[2, 3] * weights(f32[3]) / weights(f32[3], 1, 2)
+    reject  floored(f32[2, 2] * constant([1, 2], f32[2]) / 41)
 }
 
 rule scale_into_numerator {
-    circle.mul(circle.div(const a, x), const b, act)
-    where are_mergeable(a, b) and all_finite(a * b)
+    out @ circle.mul(circle.div(const a, x), const b, act)
+    where are_mergeable(a, b) and is_safe_product(a * b, a, b) and not feeds_step(out)
     => circle.div(a * b, x, act)
 
     example circle.mul(circle.div(to(2, f32), within(f32[2, 3], 1, 2)), weights(f32[3]))
@@ -36,17 +39,20 @@ rule scale_into_numerator {
 }
 
 rule bias_twice {
-    circle.add(circle.add(x, const a), const b, act)
-    where are_mergeable(a, b) and all_finite(a + b)
+    out @ circle.add(circle.add(x, const a), const b, act)
+    where are_mergeable(a, b) and all_finite(a + b) and not (cancels(a, b) or feeds_step(out))
     => circle.add(x, a + b, act)
 
     example circle.add(circle.add(f32[2, 3], weights(f32[3])), weights(f32[1, 3]))
+    reject  f32[2, 3] + constant(8388608, f32[3]) + constant(-8388608, f32[3])
+    reject  floored(f32[2, 3] + weights(f32[3]) + 0.3)
 }
 
 /// The scale moves up to the one before it, as between two norms.
 rule scale_of_affine {
-    circle.mul(circle.add(circle.mul(x, const a), const b), const c, act)
-    where are_mergeable(a, c) and are_mergeable(b, c) and all_finite(a * c) and all_finite(b * c)
+    out @ circle.mul(circle.add(circle.mul(x, const a), const b), const c, act)
+    where are_mergeable(a, c) and are_mergeable(b, c) and not feeds_step(out)
+    where is_safe_product(a * c, a, c) and is_safe_product(b * c, b, c)
     => circle.add(x * (a * c), b * c, act)
 
     example (f32[2, 3] * weights(f32[3]) + weights(f32[3], 1, 2)) * weights(f32[3], 2, 3)
@@ -56,8 +62,8 @@ rule scale_of_affine {
 pub def is_softmax_scale(c: tensor, x: tensor) = sole_float(c, x) > 0 and all_finite(c)
 
 rule scale_into_softmax {
-    circle.softmax(circle.mul(x, const c), beta)
-    where is_softmax_scale(c, x)
+    out @ circle.softmax(circle.mul(x, const c), beta)
+    where is_softmax_scale(c, x) and not feeds_step(out)
     => circle.softmax(x, beta * sole_float(c, x))
 
     example circle.softmax(circle.mul(f32[2, 3], to(0.25, f32)))

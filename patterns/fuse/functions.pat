@@ -17,16 +17,17 @@ rule square_of_product {
 /// It rounds once more, so only where that saves an operator, or most of the divisions.
 rule div_by_sqrt {
     out @ circle.div(x, circle.sqrt(y), act)
-    where is_float(y.dtype) and (all_equal(x, 1) or not proved(y.shape == out.shape))
+    where is_float(y.dtype) and (all_equal(x, 1) or not proved(y.shape == out.shape) and not feeds_step(out))
     => circle.mul(x, circle.rsqrt(y), act)
 
     example circle.div(f32[2, 3], circle.sqrt(within(f32[2, 1], 0.1, 4)))
     reject  circle.div(f32[2, 3], circle.sqrt(f32[2, 3]))
+    reject  floored(circle.div(f32[2, 3], circle.sqrt(f32[2, 1])))
 }
 
 rule mean_twice {
-    circle.mean(circle.mean(x, first, keep), second, keep)
-    where is_float(x.dtype)
+    out @ circle.mean(circle.mean(x, first, keep), second, keep)
+    where is_float(x.dtype) and not feeds_step(out)
     let left = [d for d in range(x.rank) if keep or not contains(first, d)]
     let later = [left[d] for d in second]
     => circle.mean(x, [d for d in range(x.rank) if contains(first, d) or contains(later, d)], keep)
@@ -48,8 +49,8 @@ rule fuse_rms_norm {
 test def some_rms_norm(x: tensor, dims: int[]) = x * inverse_rms(x, dims, 1e-5)
 
 rule scale_into_rms_norm {
-    circle.mul(circle.rms_norm(x, const gamma, eps), const c)
-    where is_per_channel(c, x)
+    out @ circle.mul(circle.rms_norm(x, const gamma, eps), const c)
+    where is_per_channel(c, x) and (all_equal(gamma, 1) or is_mild_scale(c) and not feeds_step(out))
     => circle.rms_norm(x, gamma * flat(c), eps)
 
     example circle.mul(circle.rms_norm(f32[2, 3, 4], weights(f32[4]), 1e-5), weights(f32[4], 1, 2))
@@ -110,16 +111,16 @@ rule fuse_instance_norm {
 }
 
 rule scale_into_instance_norm {
-    circle.mul(circle.instance_norm(x, const gamma, const beta, eps), const c, act)
-    where is_per_channel(c, x)
+    out @ circle.mul(circle.instance_norm(x, const gamma, const beta, eps), const c, act)
+    where is_per_channel(c, x) and is_mild_scale(c) and not feeds_step(out)
     => circle.instance_norm(x, gamma * flat(c), beta * flat(c), eps, act)
 
     example circle.instance_norm(f32[1, 2, 3, 2], weights(f32[2]), weights(f32[2]), 1e-5) * weights(f32[2])
 }
 
 rule bias_into_instance_norm {
-    circle.add(circle.instance_norm(x, gamma, const beta, eps), const c, act)
-    where is_per_channel(c, x)
+    out @ circle.add(circle.instance_norm(x, gamma, const beta, eps), const c, act)
+    where is_per_channel(c, x) and biases_merge(beta, c, out)
     => circle.instance_norm(x, gamma, beta + flat(c), eps, act)
 
     example circle.instance_norm(f32[1, 2, 3, 2], weights(f32[2]), weights(f32[2]), 1e-5) + weights(f32[2])

@@ -12,38 +12,43 @@ for [Conv, some, filters] in [
     [circle.transpose_conv, some_transpose_conv, 0],
 ] {
     rule scale_into_convolution {
-        circle.mul(y @ Conv(filter: const w, bias: const b, act: "NONE", ..rest), const c, act)
-        where is_float(w.dtype) and is_per_channel(c, y)
+        out @ circle.mul(y @ Conv(filter: const w, bias: const b, act: "NONE", ..rest), const c, act)
+        where is_float(w.dtype) and is_per_channel(c, y) and is_mild_scale(c) and not feeds_step(out)
         => Conv(filter: scaled_along(w, filters, c), bias: b * flat(c), act: act, ..rest)
 
         example circle.mul(weights(f32[1, 1, 3]), some(), "RELU")
         reject  circle.mul(some(), weights(f32[2, 1]))
         reject  circle.mul(some("RELU"), weights(f32[3]))
         reject  circle.mul(some(), to(INF, f32))
+        reject  circle.mul(some(), to(1e-36, f32))
+        reject  floored(circle.mul(some(), to(0.04, f32)))
     }
 
     rule bias_into_convolution {
-        circle.add(y @ Conv(bias: const b, act: "NONE", ..rest), const c, act)
-        where is_per_channel(c, y)
+        out @ circle.add(y @ Conv(bias: const b, act: "NONE", ..rest), const c, act)
+        where is_per_channel(c, y) and biases_merge(b, c, out)
         => Conv(bias: b + flat(c), act: act, ..rest)
 
         example circle.add(some(), weights(f32[3]), "RELU6")
+        reject  floored(circle.add(some(), to(0.3, f32)))
     }
 }
 
 /// Tied weights stay as they are, or the file would hold them twice.
 rule scale_into_fully_connected {
-    circle.mul(y @ circle.fully_connected(x, const w, b, keep), const c, act)
+    out @ circle.mul(y @ circle.fully_connected(x, const w, b, keep), const c, act)
     where is_float(w.dtype) and used_once(w) and is_per_channel(c, y) and (b == none or b is const _)
+    where is_mild_scale(c) and not feeds_step(out)
     => circle.fully_connected(x, scaled_along(w, 0, c), if b == none then none else b * flat(c), keep, act)
 
     example circle.mul(some_fully_connected(), weights(f32[3]))
     example circle.mul(circle.fully_connected(f32[2, 4], weights(f32[3, 4])), to(0.5, f32))
+    reject  floored(circle.mul(some_fully_connected(), to(0.04, f32)))
 }
 
 rule bias_into_fully_connected {
-    circle.add(y @ circle.fully_connected(x, w, b, keep), const c, act)
-    where is_per_channel(c, y) and (b == none or b is const _)
+    out @ circle.add(y @ circle.fully_connected(x, w, b, keep), const c, act)
+    where is_per_channel(c, y) and (b == none or b is const _) and biases_merge(b, c, out)
     => circle.fully_connected(x, w, bias_or_zeros(b, w.shape[0], c.dtype) + flat(c), keep, act)
 
     example circle.add(circle.fully_connected(f32[2, 4], weights(f32[3, 4])), weights(f32[1, 3]), "RELU")
@@ -107,19 +112,21 @@ rule sub_after_layer {
 }
 
 rule div_after_layer {
-    circle.div(y, const c, act)
-    where follows_layer(y) and is_vector(c) and all_finite(1 / c)
+    out @ circle.div(y, const c, act)
+    where follows_layer(y) and is_vector(c) and is_mild_scale(1 / c) and not feeds_step(out)
     => circle.mul(y, 1 / c, act)
 
     example circle.div(some_conv(), weights(f32[3], 1, 2))
     reject  circle.div(some_conv(), to(0, f32))
+    reject  floored(circle.div(some_conv(), to(25, f32)))
 }
 
 /// A batch norm before its RELU and convolution, as in DenseNet. A positive scale passes through the RELU.
 rule scale_through_relu {
-    circle.conv_2d(circle.add(circle.mul(x, const scale), const shift, "RELU"), const w, ..rest)
+    out @ circle.conv_2d(circle.add(circle.mul(x, const scale), const shift, "RELU"), const w, ..rest)
     where is_per_channel(scale, x) and is_per_channel(shift, x) and is_float(w.dtype) and used_once(w)
     where all_equal(scale > 0, 1) and all_finite(shift / scale)
+    where is_mild_scale(scale) and not feeds_step(out)
     => circle.conv_2d(circle.add(x, shift / scale, "RELU"), scaled_along(w, 3, scale), ..rest)
 
     example some_preactivated_conv(weights(f32[2], 0.5, 2))
@@ -131,8 +138,9 @@ test def some_preactivated_conv(scale: tensor) =
                    weights(f32[3]), "SAME", 1, 1)
 
 rule fully_connected_side_by_side {
-    circle.add(circle.fully_connected(x, const v, a, keep), circle.fully_connected(x, const w, b, keep), act)
-    where is_float(v.dtype) and v.type == w.type and used_once(v) and used_once(w)
+    out @ circle.add(circle.fully_connected(x, const v, a, keep), circle.fully_connected(x, const w, b, keep),
+                     act)
+    where is_float(v.dtype) and v.type == w.type and used_once(v) and used_once(w) and not feeds_step(out)
     => circle.fully_connected(x, v + w, if a == none then b else a + (b ?? 0), keep, act)
 
     example some_two_layers(f32[2, 4])
@@ -145,8 +153,9 @@ test def some_two_layers(x: tensor) =
 /// Opt-in, because it rewrites a whole matrix at conversion to save one cheap operator.
 #[opt_in]
 rule scale_before_fully_connected {
-    circle.fully_connected(circle.mul(x, const c), const w, ..rest)
+    out @ circle.fully_connected(circle.mul(x, const c), const w, ..rest)
     where is_float(w.dtype) and used_once(w) and is_per_channel(c, x)
+    where is_mild_scale(c) and not feeds_step(out)
     => circle.fully_connected(x, scaled_along(w, 1, c), ..rest)
 
     example circle.fully_connected(circle.mul(f32[2, 4], weights(f32[4])), weights(f32[3, 4]))
@@ -155,8 +164,8 @@ rule scale_before_fully_connected {
 /// Opt-in, because it reads a whole matrix at conversion to save one cheap operator.
 #[opt_in]
 rule bias_before_fully_connected {
-    circle.fully_connected(circle.add(x, const c), const w, b, ..rest)
-    where is_float(w.dtype) and is_per_channel(c, x)
+    out @ circle.fully_connected(circle.add(x, const c), const w, b, ..rest)
+    where is_float(w.dtype) and is_per_channel(c, x) and not feeds_step(out)
     => circle.fully_connected(x, w, aten.linear(circle.broadcast_to(flat(c), w.shape[1:]), w, b), ..rest)
 
     example circle.fully_connected(circle.add(f32[2, 4], weights(f32[4])), weights(f32[3, 4]))

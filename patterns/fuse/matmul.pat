@@ -21,9 +21,9 @@ rule adjoint_rhs {
 
 /// Core ATen scales both the queries and the keys.
 rule matmul_scaled_twice {
-    circle.batch_matmul(circle.mul(a, const c), circle.mul(b, const d), ..rest)
+    out @ circle.batch_matmul(circle.mul(a, const c), circle.mul(b, const d), ..rest)
     let scale = to(sole_float(c, a) * sole_float(d, b), f32)
-    where all_finite(scale) and all_finite(1 / scale)
+    where all_finite(1 / scale) and is_safe_product(scale, c, d) and not feeds_step(out)
     => circle.batch_matmul(a * scale, b, ..rest)
 
     example circle.batch_matmul(f32[2, 3] * 0.5, f32[3, 4] * 0.3)
@@ -31,8 +31,8 @@ rule matmul_scaled_twice {
 }
 
 rule query_scale_into_softmax {
-    circle.softmax(circle.batch_matmul(circle.mul(q, const c), ..rest), beta)
-    where is_softmax_scale(c, q)
+    out @ circle.softmax(circle.batch_matmul(circle.mul(q, const c), ..rest), beta)
+    where is_softmax_scale(c, q) and is_mild_scale(c) and not feeds_step(out)
     => circle.softmax(circle.batch_matmul(q, ..rest), beta * sole_float(c, q))
 
     example circle.softmax(circle.batch_matmul(f32[2, 3] * 0.5, f32[3, 4]))

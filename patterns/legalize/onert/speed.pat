@@ -32,10 +32,12 @@ for [Op, averages] in [[circle.mean, true], [circle.sum, false]] {
         where len(adjacent_runs(dims)) == 1 and is_worth_speeding(x)
         let n = prod([x.shape[d] for d in dims])
         where known(n) and n <= 65536
-        => in_shape(weighted_total(x, dims, if averages then 1 / n else 1), out.shape)
+        => in_shape(if averages and feeds_step(out) then weighted_total(x, dims, 1) / n
+                    else weighted_total(x, dims, if averages then 1 / n else 1), out.shape)
 
         example Op(f32[2, 32, 64], [2], true)
         example Op(f32[2, 32, 64], [1], false)
+        example floored(Op(f32[2, 41, 64], [1], false))
         reject  Op(f32[2, 32, 64], [0, 2], true)
     }
 }

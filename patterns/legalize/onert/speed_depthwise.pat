@@ -40,7 +40,7 @@ rule depthwise_as_windows {
     where x.dtype == f32 and w.dtype == f32 and known(x.type)
     let [[n, height, width, c], [_, kh, kw, _]] = [out.shape, w.shape]
     let taps = kh * kw
-    where c >= 16 and taps >= 9 and numel(out) * taps >= 131072
+    where c >= 16 and taps >= 9 and numel(out) * taps >= 131072 and not feeds_step(out)
     let [rows, tall, wide] = [band_height(height, n * width * c * taps), (kh - 1) * dh + 1, (kw - 1) * dw + 1]
     let image = circle.pad(x, around_image([window_margins(x.shape[1], height, tall, sh),
                                             window_margins(x.shape[2], width, wide, sw)]))
@@ -55,6 +55,7 @@ rule depthwise_as_windows {
     example depthwise_of(f32[1, 16, 15, 64], [3, 3], "SAME")
     example depthwise_of(f32[2, 12, 37, 128], [5, 3], "SAME", stride: [2, 2])
     example depthwise_of(f32[1, 18, 42, 128], [3, 4], "VALID", stride: [1, 3], dilation: [2, 1])
+    reject  floored(depthwise_of(f32[1, 16, 15, 64], [3, 3], "SAME"))
     reject  depthwise_of(f32[1, 8, 8, 64], [3, 3], "SAME")
     reject  depthwise_of(f32[1, 64, 64, 8], [3, 3], "SAME")
     reject  depthwise_of(f32[$n, 16, 15, 64], [3, 3], "SAME")
