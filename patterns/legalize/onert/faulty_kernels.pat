@@ -47,6 +47,32 @@ rule batch_matmul_of_constant {
     reject  circle.batch_matmul(f32[2, 3], weights(f32[3, 4]))
 }
 
+/// DEPTHWISE_CONV_2D never returns if one pixel's sums overfill a buffer of this many.
+pub def depthwise_capacity(t: dtype) = if is_float(t) then 4832 else 2048
+
+/// Cuts the channels into groups that fit. The filters of a lone channel are cut instead.
+rule depthwise_in_groups {
+    out @ circle.depthwise_conv_2d(x, w, b, depth_multiplier: m, ..rest)
+    let [channels, most] = [x.shape[3], depthwise_capacity(x.dtype)]
+    where x.dtype == f32 and w.dtype == f32 and out.shape[3] > most
+    let step = if channels == 1 then most else max(div(most, m), 1) * m
+    let groups = [[at, min(at + step, out.shape[3])] for at in range(0, out.shape[3], step)]
+    => circle.concatenation([
+        circle.depthwise_conv_2d(if channels == 1 then x else cut_along(x, 3, div(begin, m), div(end, m)),
+                                 cut_along(w, 3, begin, end), cut_along(b, 0, begin, end),
+                                 depth_multiplier: min(m, end - begin), ..rest)
+        for [begin, end] in groups], 3)
+
+    example some_wide_depthwise(4833, 1)
+    example some_wide_depthwise(1700, 3)
+    example some_wide_depthwise(1, 5000)
+    reject  some_wide_depthwise(4832, 1)
+}
+
+test def some_wide_depthwise(channels: int, m: int) =
+    circle.depthwise_conv_2d(f32[1, 1, 2, channels], weights(f32[1, 1, 2, channels * m]),
+                             weights(f32[channels * m]), "VALID", 1, 1, depth_multiplier: m)
+
 def onert_splits(x: tensor) =
     x.rank <= ONERT_MAX_RANK and not is_short(x.dtype) and contains([f32, i32, i64, u8], x.dtype.storage)
 

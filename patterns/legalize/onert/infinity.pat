@@ -28,30 +28,67 @@ rule divide_by_power_of_two {
     reject  circle.div(f32[2, 3], constant(3, f32[]))
 }
 
-/// DIV clamps its result. Two run-time tensors of one shape are left to the next two rules.
+/// `a / b` with its infinities, whether DIV clamps them, as on x86-64, or not.
+def whole_quotient(a: tensor, b: tensor, act: "NONE" | "RELU" | "RELU_N1_TO_1" | "RELU6") =
+    circle.mul(half_quotient(a, b), constant(2, f32[]), act: act)
+
+def is_positive_constant(c: tensor) = is_moderate(c) and min(values(c)) > 0
+
+def is_magnitude(x: tensor) =
+    x is (circle.abs(_) | circle.square(_) | circle.sqrt(_) | circle.exp(_) | circle.relu(_)
+          | circle.logistic(_))
+    or x is circle.mul(y, y) or is_positive_constant(x)
+
+def is_sum_of_magnitudes(x: tensor) =
+    is_magnitude(x) or (x is circle.add(a, b) and is_magnitude(a) and is_magnitude(b))
+    or (x is (circle.sum(y, ..) | circle.mean(y, ..)) and is_magnitude(y))
+
+def is_never_negative(x: tensor) =
+    is_sum_of_magnitudes(x) or (x is circle.mul(a, b) and is_sum_of_magnitudes(a) and is_sum_of_magnitudes(b))
+
+/// Whether the way that `divisor` is made keeps it above zero, as an epsilon does.
+def is_kept_from_zero(divisor: tensor) {
+    let x = fold y = divisor for _ in range(3) then
+        if y is (circle.sqrt(source) | circle.broadcast_to(source, _) | circle.reshape(source, _))
+        then source else y
+    let pairs = if x is (circle.add(a, b) | circle.maximum(a, b)) then [[a, b], [b, a]] else []
+    => any([is_positive_constant(c) and (x is circle.maximum(..) or is_never_negative(other))
+            for [other, c] in pairs])
+}
+
+/// Whether all that reads `y` gives the same for infinity as for the greatest finite number.
+def only_saturates(y: tensor) =
+    all([reader is (circle.logistic(..) | circle.tanh(..) | circle.relu6(_) | circle.quantize(..))
+         for reader in downstream(y, ["circle", "onert", "core"], ["circle", "onert", "core"])])
+
+def only_feeds_layers(y: tensor) = len(downstream(y, ["core.output", ..COMPARISONS], LAYERS)) == 0
+
+/// DIV clamps its result. That stays where nothing can tell, and where a quotient of two activations,
+/// whose divisor cannot be zero, only goes on to layers.
 #[optional]
 rule divide_to_infinity {
-    circle.div(a, b, act: act)
-    where a.dtype == f32 and (a is const _ or b is const _ or not proved(a.shape == b.shape))
+    out @ circle.div(a, b, act: act)
+    where a.dtype == f32 and contains(["NONE", "RELU"], act) and not only_saturates(out)
     where not (was_integer(a) and is_moderate(b))
-    => circle.mul(half_quotient(a, b), constant(2, f32[]), act: act)
+    where not (proved(a.shape == b.shape) and is_kept_from_zero(b) and only_feeds_layers(out))
+    => whole_quotient(a, b, act)
 
     example circle.div(constant(1, f32[]), f32[2, 3])
     example circle.div(f32[2, 3], constant(3, f32[]))
+    example circle.div(f32[2, 3], f32[2, 3])
     reject  circle.div(circle.cast(i32[2, 3], f32), constant(3, f32[]))
-    reject  circle.div(f32[2, 3], f32[2, 3])
+    reject  circle.div(f32[2, 3], f32[2, 3], act: "RELU6")
 }
 
-def is_clamped_quotient(x: tensor) = x is (circle.div(_, _) | circle.abs(circle.div(_, _)))
-
 for Op in [circle.equal, circle.not_equal, circle.less] {
-    /// `isinf`, `isfinite` and `nan_to_num` of a quotient look for the number that it is clamped to.
+    /// With the rule above disabled, this still mends a quotient that is compared with infinity.
+    #[optional]
     rule quotient_is_infinite {
-        Op(x, const c)
-        where x.dtype == f32 and is_clamped_quotient(x) and (all_equal(c, INF) or all_equal(c, -INF))
-        => Op(x, constant(limits(f32)[if all_equal(c, INF) then 1 else 0], c.type))
+        Op(shared circle.div(a, b), const c)
+        where a.dtype == f32 and (all_equal(c, INF) or all_equal(c, -INF))
+        => Op(whole_quotient(a, b, "NONE"), c)
 
-        example Op(circle.abs(circle.div(f32[3], within(f32[3], 1, 2))), constant(INF, f32[]))
+        example Op(circle.div(f32[3], f32[3]), constant(INF, f32[]))
     }
 }
 
@@ -60,7 +97,7 @@ for Op in [circle.equal, circle.not_equal, circle.less] {
 rule divide_tensors_to_infinity {
     circle.div(a, b, act: act)
     where a.dtype == f32
-    => circle.mul(half_quotient(a, b), constant(2, f32[]), act: act)
+    => whole_quotient(a, b, act)
 
     example circle.div(f32[2, 3], f32[2, 3])
 }
@@ -72,7 +109,7 @@ op onert.broadcast_to(input: tensor, #[operand(i32)] shape: int[]) { => input.dt
 
 /// `x` broadcast to that shape, without storing a large constant in the file.
 pub def spread_lazily(x: tensor, shape: int[]) =
-    if x is const _ and len(shape) <= 5 and proved(x.shape != shape and prod(shape) > 256)
+    if x is const _ and len(shape) <= 5 and known(shape) and proved(x.shape != shape and prod(shape) > 256)
     then onert.broadcast_to(x, shape) else spread_to(x, shape)
 
 /// POW clamps its result, and takes twice as long, only when it broadcasts.
@@ -82,6 +119,7 @@ rule pow_without_broadcast {
     => circle.pow(spread_lazily(a, out.shape), spread_lazily(b, out.shape))
 
     example circle.pow(within(f32[2, 3], 0.5, 2), constant(1.7, f32[]))
+    example circle.pow(within(f32[$n, 256], 0.5, 2), constant(0.75, f32[]))
     reject  circle.pow(within(f32[2, 3], 0.5, 2), f32[2, 3])
 }
 

@@ -41,11 +41,12 @@ for [Op, sample] in [
 /// Lets the rules around it see through a reshape.
 rule reshape_before_cast {
     circle.reshape(circle.cast(source, t), shape)
-    where (is_short(t) or t == i64) and contains([f32, i32], source.dtype)
+    where (is_short(t) or t == i64) and contains([f32, i32], source.dtype) and len(shape) <= ONERT_MAX_RANK
     => circle.cast(circle.reshape(source, shape), t)
 
     example circle.reshape(circle.cast(i32[2, 3], i64), [6])
     reject  circle.reshape(circle.cast(i32[2, 3], f32), [6])
+    reject  circle.reshape(circle.cast(i32[24], i64), seven_axes(i64).shape)
 }
 
 rule concatenate_short {

@@ -175,7 +175,8 @@ for [Layer, some] in [[circle.conv_2d, some_integer_conv], [circle.depthwise_con
     #[within_steps(1)]
     rule layer_through_float {
         y @ Layer(x, w, b, out: _, ..rest)
-        where is_quantized(x.dtype) and not onert_runs_layer(x, w, y)
+        let hangs = y is circle.depthwise_conv_2d(..) and y.shape[-1] > depthwise_capacity(x.dtype)
+        where is_quantized(x.dtype) and (hangs or not onert_runs_layer(x, w, y))
         let real = Layer(circle.dequantize(x), circle.dequantize(w), float_bias(b, y), ..rest)
         => circle.quantize(real, y.dtype)
 

@@ -27,7 +27,7 @@ for [Op, t, alike, unlike] in [
     [circle.floor_mod, f32, 6, 4], [circle.logical_and, bool, 6, 4], [circle.logical_or, bool, 6, 4],
     [circle.maximum, f32, 4, 4], [circle.minimum, f32, 4, 4], [circle.equal, f32, 4, 4],
     [circle.not_equal, f32, 4, 4], [circle.less, f32, 4, 4], [circle.less_equal, f32, 4, 4],
-    [circle.greater, f32, 4, 4], [circle.greater_equal, f32, 4, 4],
+    [circle.greater, f32, 4, 4], [circle.greater_equal, f32, 4, 4], [onert.join_words, i64, 6, 6],
 ] {
     rule binary_rank {
         out @ Op(a, b, ..rest)
