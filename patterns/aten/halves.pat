@@ -1,4 +1,4 @@
-// Half-precision values are computed in f32, but a cast to half and straight back keeps its rounding.
+// Half-precision values are computed in f32, but a cast to half rounds, and so does a number beside one.
 
 #[group(aten.halves)]
 stage aten
@@ -10,15 +10,122 @@ op core.round_to(x: tensor, format: "f16" | "bf16") {
     => x.type
 }
 
+def ATEN_LAYERS = [
+    "aten.linear", "aten.matmul", "aten.mm", "aten.bmm", "aten.addmm", "aten.baddbmm", "aten.einsum",
+    "aten.convolution", "aten.conv1d", "aten.conv2d", "aten.conv3d", "aten.conv_transpose1d",
+    "aten.conv_transpose2d", "aten.conv_transpose3d", "aten.scaled_dot_product_attention",
+]
+
+/// Whether `y` only goes on to layers, whose own rounding in half precision is not kept either.
+def only_enters_layers(y: tensor) = len(downstream(y, [
+    "core.output", "aten._to_copy", "aten.to", "aten.type_as", "aten.eq", "aten.ne", "aten.lt", "aten.le",
+    "aten.gt", "aten.ge", "aten.isinf", "aten.isfinite", "aten.nan_to_num", "aten.floor", "aten.ceil",
+    "aten.round", "aten.trunc"], ATEN_LAYERS)) == 0
+
 for [half, format] in [[f16, "f16"], [bf16, "bf16"]] {
     rule cast_through_half {
-        aten._to_copy(shared aten._to_copy(x, dtype: through), dtype: t)
-        where through == half and t != none and t != half and x.dtype != half
-        => aten._to_copy(core.round_to(aten._to_copy(x, dtype: f32), format), dtype: t)
+        out @ aten._to_copy(x, dtype: t)
+        where t == half and not contains([half, bool, u8, i8], x.dtype) and not x is core.round_to(_, format)
+        where not only_enters_layers(out)
+        => aten._to_copy(core.round_to(aten._to_copy(x, dtype: f32), format), dtype: half)
 
-        example aten._to_copy(aten._to_copy(f32[2, 3], dtype: half), dtype: f32)
-        reject  aten._to_copy(aten._to_copy(f32[2, 3], dtype: f64), dtype: f32)
+        example aten._to_copy(f32[2, 3], dtype: half)
+        example aten._to_copy(within(i32[2, 3], 2000, 3000), dtype: half)
+        reject  aten._to_copy(f32[2, 3], dtype: f64)
+        reject  aten._to_copy(u8[2, 3], dtype: half)
     }
+}
+
+def is_half(t: dtype) = t == f16 or t == bf16
+
+/// Whether `t` is a half type that does not hold the number `n`.
+def is_rounded(n: scalar?, t: dtype) = n != none and is_half(t) and known(n) and n == n and convert(n, t) != n
+
+/// `n` as the half type `t` holds it. Misses if that changes nothing.
+def in_half(n: scalar, t: dtype) {
+    where is_rounded(n, t)
+    => convert(n, t)
+}
+
+for A in [aten.eq.Scalar, aten.ne.Scalar, aten.lt.Scalar, aten.le.Scalar, aten.gt.Scalar, aten.ge.Scalar,
+          aten.not_equal.Scalar, aten.less.Scalar, aten.less_equal.Scalar, aten.greater.Scalar,
+          aten.greater_equal.Scalar, aten.clamp_min, aten.clamp_max, aten.fill.Scalar, aten.remainder.Scalar,
+          aten.fmod.Scalar] {
+    rule number_beside_half {
+        A(x, n) => A(x, in_half(n, x.dtype))
+
+        example A(f16[2, 3], 0.5001)
+        reject  A(f16[2, 3], 0.5)
+    }
+}
+
+for A in [aten.eq.Tensor, aten.ne.Tensor, aten.lt.Tensor, aten.le.Tensor, aten.gt.Tensor, aten.ge.Tensor,
+          aten.not_equal.Tensor, aten.less.Tensor, aten.less_equal.Tensor, aten.greater.Tensor,
+          aten.greater_equal.Tensor, aten.maximum, aten.minimum] {
+    /// Integers, and floats of rank 0, are promoted to the half type.
+    rule tensor_beside_half {
+        A(a, b)
+        let t = promote(a, b)
+        where is_half(t) and a.dtype != b.dtype
+        => A(aten._to_copy(a, dtype: t), aten._to_copy(b, dtype: t))
+
+        example A(f16[2, 3], constant(0.5001, f32[]))
+        reject  A(f16[2, 3], f32[3])
+    }
+}
+
+for A in [aten.clamp, aten.clip, aten.hardtanh] {
+    rule bounds_of_half {
+        A(x, low, high)
+        where is_rounded(low, x.dtype) or is_rounded(high, x.dtype)
+        => A(x, convert(low ?? -INF, x.dtype), convert(high ?? INF, x.dtype))
+
+        example A(f16[2, 3], -0.1, 0.3)
+    }
+}
+
+for [A, second] in [[aten.masked_fill.Scalar, some_mask], [aten.constant_pad_nd, some_sizes]] {
+    rule filling_of_half {
+        A(x, place, n) => A(x, place, in_half(n, x.dtype))
+        example A(f16[2, 3], second(), 0.1)
+    }
+}
+
+test def some_mask() = aten.gt.Scalar(f32[3], 0)
+test def some_sizes() = [1, 2]
+
+rule half_or_number {
+    aten.where.ScalarOther(condition, x, n) => aten.where.ScalarOther(condition, x, in_half(n, x.dtype))
+    example aten.where.ScalarOther(bool[3], f16[3], 0.1)
+}
+
+rule number_or_half {
+    aten.where.ScalarSelf(condition, n, x) => aten.where.ScalarSelf(condition, in_half(n, x.dtype), x)
+    example aten.where.ScalarSelf(bool[3], 0.1, bf16[3])
+}
+
+rule full_of_half {
+    out @ (aten.full(_, n, ..) | aten.full_like(_, n, ..) | aten.new_full(_, _, n, ..)
+           | aten.scalar_tensor(n, ..))
+    => aten.full(out.shape, in_half(n, out.dtype), dtype: out.dtype)
+
+    example aten.full([2], 0.1, dtype: f16)
+    example aten.full_like(bf16[2], 0.1)
+    example aten.new_full(f16[2], [3], 0.1)
+    example aten.scalar_tensor(0.1, dtype: f16)
+}
+
+/// Infinities become the limits of the half type.
+rule half_made_finite {
+    aten.nan_to_num(x, nan, posinf, neginf)
+    where is_half(x.dtype)
+    where posinf == none or neginf == none or any([is_rounded(n, x.dtype) for n in [nan, posinf, neginf]])
+    let [lowest, highest] = limits(x.dtype)
+    let numbers = [float(convert(n, x.dtype)) for n in [nan ?? 0, posinf ?? highest, neginf ?? lowest]]
+    => aten.nan_to_num(x, numbers[0], numbers[1], numbers[2])
+
+    example aten.nan_to_num(aten.log(f16[2, 3]))
+    reject  aten.nan_to_num(f16[2, 3], none, 1.0, -1.0)
 }
 
 stage lower

@@ -74,6 +74,15 @@ def einsum_inputs(text: str[], xs: tensor[]) {
     => [einsum_term(parts[k], xs[k].rank - len(einsum_letters(parts[k]))) for k in range(len(xs))]
 }
 
+/// PyTorch drops the axes of size 1 that a product sums over. That decides the dtype of integers: what is
+/// left in one operand alone is summed first, as i64.
+def product_of_integers(xs: tensor[], terms: int[][], output: int[]) {
+    let kept = [[d for d in range(x.rank) if contains(output, term[d]) or not proved(x.shape[d] == 1)]
+                for [x, term] in zip(xs, terms)]
+    => sum_of_products([circle.reshape(x, [x.shape[d] for d in dims]) for [x, dims] in zip(xs, kept)],
+                       [[term[d] for d in dims] for [term, dims] in zip(terms, kept)], output)
+}
+
 /// Without an arrow, the result has the ellipsis and then the letters that occur once.
 rule einsum {
     aten.einsum(equation, xs, ..)
@@ -83,11 +92,14 @@ rule einsum {
     let used = [..term for term in terms]
     let lone = [l for l in distinct_labels(used) if l < 0 or len(labels_among(used, [l])) == 1]
     let output = if arrow == len(text) then sorted(lone) else einsum_term(text[arrow:], -min([0, ..used]))
-    => sum_of_products(xs, terms, output)
+    => if len(xs) == 1 or is_float(promote(xs)) then sum_of_products(xs, terms, output)
+       else product_of_integers(xs, terms, output)
 
     example aten.einsum("bhqd,bhkd->bhqk", [f32[$n, 2, 3, 4], f32[$n, 2, 5, 4]])
     example aten.einsum("...ij, j, ...k", [f32[2, 3, 4], f32[4], f32[1, 2]])
     example aten.einsum("iji->j", [f32[3, 2, 3]])
+    example aten.einsum("ij,kj->ki", [u8[2, 3], u8[2, 1]])
+    example aten.einsum("ij,k->ki", [u8[2, 1], u8[2]])
 }
 
 rule tensordot {

@@ -64,11 +64,18 @@ rule pow_scalar {
     example aten.pow.Tensor_Scalar(within(f32[3], 0.1, 3), 2.5)
 }
 
-/// Squares and multiplies. From 64 on, only the powers of -1, 0 and 1 fit, so parity is all that counts.
+def is_small_constant(c: tensor) = c is const _ and numel(c) <= 4096
+
+/// Squares and multiplies, for each bit that the exponent may have, and wraps round as PyTorch does.
+/// An even number's powers are 0 from the 64th on.
 def integer_power(x: tensor, exponent: tensor) {
-    let n = aten.minimum(aten.abs(exponent), 62 + aten.remainder.Scalar(exponent, 2))
-    let factors = [select(aten.remainder.Scalar(n, 2 * p) < p, 1, y)
-                   for [p, y] in zip(powers_of_two(6), squarings(x, 6))]
+    let is_even = is_small_constant(x) and all([int(v) % 2 == 0 for v in values(x)])
+    let n = if is_even then aten.clamp_max(exponent, 64) else exponent
+    let greatest = if is_small_constant(n) then max([2, ..values(n)])
+                   else if is_even then 64 else limits(n.dtype)[1]
+    let places = [p for p in powers_of_two(63) if p <= greatest]
+    let factors = [select((if p == places[-1] then n else aten.remainder.Scalar(n, 2 * p)) < p, 1, y)
+                   for [p, y] in zip(places, squarings(x, len(places)))]
     => product_of(factors) * circle.logical_or(exponent >= 0, equal(aten.abs(x), 1))
 }
 
@@ -79,6 +86,8 @@ rule pow {
 
     example aten.pow.Tensor_Tensor(within(f32[2, 3], 0.1, 3), i32[3])
     example aten.pow.Tensor_Tensor(within(i64[2, 3], -3, 3), within(i64[3], -2, 9))
+    example aten.pow.Tensor_Tensor(within(i32[2, 3], -7, 7), constant([64, 100, -3], i32[3]))
+    example aten.pow.Tensor_Tensor(constant(6, i64[]), within(i64[8], -2, 200))
 }
 
 rule square {
@@ -161,12 +170,14 @@ rule logit {
     example aten.logit(f32[2, 3], 0.01)
 }
 
-/// Scales the operands first, so that their squares neither overflow nor vanish.
+/// Scales the operands first, so that their squares neither overflow nor vanish. Infinity wins over NaN.
 rule hypot {
     aten.hypot(a, b)
     let scale = aten.clamp(aten.maximum(aten.abs(a), aten.abs(b)), 1e-30, 1e30)
-    => aten.sqrt(aten.square(a / scale) + aten.square(b / scale)) * scale
+    => select(circle.logical_or(aten.isinf(a), aten.isinf(b)), INF,
+              aten.sqrt(aten.square(a / scale) + aten.square(b / scale)) * scale)
 
     example aten.hypot(f32[2, 3], f32[3])
     example aten.hypot(within(f32[3], 1e24, 1e25), within(f32[3], 1e24, 1e25))
+    example aten.hypot(aten.log(f32[2, 3]), constant([INF, NAN, 1], f32[3]))
 }

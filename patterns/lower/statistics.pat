@@ -54,6 +54,8 @@ def p_norm(x: tensor, p: float, dims: int[]?, keep: bool) =
     else if p == -INF then aten.amin(circle.abs(x), dims ?? [], keep)
     else aten.pow.Tensor_Scalar(aten.sum.dim_IntList(magnitude_power(x, p), dims, keep), 1 / p)
 
+/// Over an axis of size 1 that is counted from the end, the exporter records the axis as kept.
+#[retypes]
 rule vector_norm {
     aten.linalg_vector_norm(x, p, dims, keep, dtype: t) => p_norm(cast(x, t ?? x.dtype), p, dims, keep)
     example aten.linalg_vector_norm(f32[2, 3], 2, [-1], true)
@@ -90,6 +92,7 @@ rule matrix_norm {
 }
 
 for A in [aten.linalg_matrix_norm.str_ord, aten.linalg_norm.ord_str] {
+    #[retypes]
     rule named_norm {
         A(x, name, dims, ..rest)
         where name == "fro" else "Circle cannot find all singular values"
@@ -101,6 +104,7 @@ for A in [aten.linalg_matrix_norm.str_ord, aten.linalg_norm.ord_str] {
 }
 
 /// An order with two axes means a matrix norm.
+#[retypes]
 rule linalg_norm {
     aten.linalg_norm(x, p, dims, ..rest)
     let axes = dims ?? range(x.rank)
@@ -116,6 +120,7 @@ rule norm {
     example aten.norm.Scalar(f32[2, 3], 1)
 }
 
+#[retypes]
 rule norm_over {
     aten.norm.ScalarOpt_dim(x, p, ..rest) => aten.linalg_vector_norm(x, p ?? 2, ..rest)
     example aten.norm.ScalarOpt_dim(f32[2, 3], none, [1])
@@ -126,11 +131,13 @@ rule norm_in_dtype {
     example aten.norm.ScalarOpt_dtype(f32[2, 3], 1, dtype: f32)
 }
 
+#[retypes]
 rule norm_over_in_dtype {
     aten.norm.ScalarOpt_dim_dtype(x, p, ..rest) => aten.linalg_vector_norm(x, p ?? 2, ..rest)
     example aten.norm.ScalarOpt_dim_dtype(f32[2, 3], INF, [0], true, dtype: f32)
 }
 
+#[retypes]
 rule frobenius_norm {
     aten.frobenius_norm.dim(x, dims, keep) => aten.linalg_vector_norm(x, 2, dims, keep)
     example aten.frobenius_norm.dim(f32[2, 3], [0, 1])

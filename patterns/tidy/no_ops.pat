@@ -21,10 +21,22 @@ for A in [aten.clone, aten.alias, aten.detach, aten.contiguous] {
     }
 }
 
+/// The exporter can record a norm over an axis of size 1 with that axis kept.
+def is_misrecorded_norm(y: tensor) =
+    y is (aten.linalg_vector_norm(x, keepdim: false, ..) | aten.linalg_norm(x, keepdim: false, ..)
+          | aten.norm.ScalarOpt_dim(x, keepdim: false, ..)) and y.rank == x.rank
+
+def first_operand(y: tensor) = if y is any Op(x, ..others) then x else y
+
+/// Whether `x` closely follows such a norm, so that its recorded shape may not be the true one.
+def has_doubtful_shape(x: tensor) =
+    any([proved(n == 1) for n in x.shape])
+    and any([is_misrecorded_norm(y) for y in [x, ..scan y = x for _ in range(8) then first_operand(y)]])
+
 for A in [aten.view, aten.view_copy, aten._unsafe_view, aten.reshape, aten.expand, aten.expand_copy] {
     rule idle_reshape {
         out @ A(x, ..)
-        where out.shape == x.shape
+        where out.shape == x.shape and not has_doubtful_shape(x)
         => x
 
         example A(f32[$n, 3], [-1, 3])
@@ -34,7 +46,7 @@ for A in [aten.view, aten.view_copy, aten._unsafe_view, aten.reshape, aten.expan
 
 rule idle_view {
     out @ (aten.view_as(x, _) | aten.reshape_as(x, _) | aten.flatten.using_ints(x, ..) | aten.squeeze.dim(x, _))
-    where out.shape == x.shape
+    where out.shape == x.shape and not has_doubtful_shape(x)
     => x
 
     example aten.view_as(f32[2, 3], i32[2, 3])
