@@ -14,9 +14,12 @@ mod library;
 mod models;
 mod npu;
 mod order;
+mod patterns;
 mod ports;
 mod random_graphs;
 mod released;
+mod targets;
+mod traps;
 mod tutorial;
 mod weights;
 
