@@ -19,11 +19,13 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use self::examiner::Examiner;
-use self::pytorch::Question;
+use self::pytorch::{Interpreter, Question};
+use self::search::{Doubt, Outcome};
 use self::records::Records;
 pub use self::report::{Counts, Report, Verdict};
 use crate::{Converter, Error, Options, Stage};
 
+mod by_hand;
 mod compare;
 mod evaluate;
 mod examiner;
@@ -33,13 +35,21 @@ mod pytorch;
 mod records;
 mod reference;
 mod report;
+mod search;
 mod snapshot;
 #[cfg(test)]
 mod teeth;
+mod trace;
 mod trial;
 
 /// PyTorch's results for the examples of the built-in rules.
 const BUILT_IN_RECORDS: &str = include_str!("../tests/recorded/lowerings.jsonl");
+
+/// How many variations the search tries for each rule, unless it is told otherwise.
+pub const DEFAULT_SEARCH: usize = 1000;
+
+/// The members of a family share its variations, but each gets at least this part of them.
+const LEAST_SHARE: usize = 8;
 
 /// A set of rules to check, with PyTorch's recorded results for their examples.
 pub struct Suite {
@@ -55,6 +65,8 @@ pub struct Suite {
     records_file: Option<PathBuf>,
     only: Vec<String>,
     strict: bool,
+    search: usize,
+    python: Option<Interpreter>,
 }
 
 /// Checks the sources of compiled rules again, this time with their tests.
@@ -80,7 +92,7 @@ fn targets_of<'a>(rule: &'a Rule, book: &'a Rulebook) -> impl Iterator<Item = &'
 
 fn rules_under<'a>(book: &'a Rulebook, target: &str, disabled: &[&str]) -> RuleSet<'a> {
     let disabled = disabled.iter().map(|name| (*name).to_owned()).collect();
-    let selection = Selection { target: target.into(), enabled: vec![], disabled };
+    let selection = Selection { target: target.into(), disabled, ..Selection::default() };
     RuleSet::new(book, &selection).expect("the names come from the book")
 }
 
@@ -88,6 +100,12 @@ fn rules_under<'a>(book: &'a Rulebook, target: &str, disabled: &[&str]) -> RuleS
 fn rules_for<'a>(book: &'a Rulebook, rule: &Rule, disabled: &[&str]) -> RuleSet<'a> {
     let default = Options::default().target;
     rules_under(book, targets_of(rule, book).next().unwrap_or(&default), disabled)
+}
+
+/// As [`rules_for`], with `rule` on even if it is opt-in.
+fn rules_with<'a>(book: &'a Rulebook, rule: &Rule) -> RuleSet<'a> {
+    let (target, enabled) = (rules_for(book, rule, &[]).target().name().into(), vec![rule.name().into()]);
+    RuleSet::new(book, &Selection { target, enabled, ..Selection::default() }).expect("the names come from the book")
 }
 
 impl Suite {
@@ -124,7 +142,7 @@ impl Suite {
         let is_own = |rule: &Rule| built_in.is_none() || !rule.is_built_in();
         let own = book.rules().iter().positions(is_own).collect();
         let (compiled, records, records_file, only, strict) = Default::default();
-        Suite { book, own, compiled, built_in, records, records_file, only, strict }
+        Suite { book, own, compiled, built_in, records, records_file, only, strict, search: DEFAULT_SEARCH, python: None }
     }
 
     /// Both books share their operators, so that either can rewrite the same graph.
@@ -165,6 +183,11 @@ impl Suite {
         self.strict = true;
     }
 
+    /// Has the search try so many variations of each rule's tests. With 0, only the tests themselves run.
+    pub fn search(&mut self, variations: usize) {
+        self.search = variations;
+    }
+
     /// What is likely a slip in the rules, though none fails for it.
     pub fn warnings(&self) -> Vec<String> {
         let lax = self.rules().filter(|rule| self.is_selected(rule) && !self.demands_order(rule));
@@ -185,8 +208,10 @@ impl Suite {
     }
 
     /// Has `python` run the examples in PyTorch, once it has imported `modules`: names or `.py`
-    /// files. Saves the results for later checks, and returns the files that changed.
+    /// files. Saves the results for later checks, and returns the files that changed. From now on the
+    /// search asks that Python too.
     pub fn record(&mut self, python: &Path, modules: &[String]) -> Result<Vec<PathBuf>, Error> {
+        self.python = Some(Interpreter::new(python, modules));
         let questions = self.questions();
         let asked = questions.iter().filter(|(rule, _)| self.is_selected(rule));
         let answers = pytorch::ask(python, modules, asked.map(|(_, question)| question))?;
@@ -237,6 +262,23 @@ impl Suite {
         self.strict || rule.is_built_in() || rule.set_declares_order()
     }
 
+    /// A built-in rule must leave no doubt about its numbers.
+    fn verdict_of(&self, rule: &Rule, outcome: Outcome, warnings: &mut Vec<String>) -> Verdict {
+        let mut verdict = match outcome.failure {
+            Some(how) => return Verdict::Failed(how),
+            None if outcome.fired > 0 || rule.attributes().warn.is_some() => Verdict::Passed,
+            None => Verdict::Unchecked("it fires on no variation of its examples".into()),
+        };
+        for (doubt, how) in outcome.doubts {
+            match rule.is_built_in() {
+                true if doubt == Doubt::Refuses => {}
+                true => verdict = verdict.and(Verdict::Failed(how)),
+                false => warnings.push(format!("`{}`: {how}", rule.name())),
+            }
+        }
+        verdict
+    }
+
     fn graded(&self, rule: &Rule, verdict: Verdict) -> Verdict {
         let verdict = match verdict {
             Verdict::Unchecked(why) if self.strict => {
@@ -250,12 +292,19 @@ impl Suite {
 
     fn report_on(&self, members: &[usize]) -> Report {
         let first = &self.book.rules()[members[0]];
+        let (mut fired, mut compared, mut warnings) = (0, 0, Vec::new());
+        let count = self.search.div_ceil(members.len().min(LEAST_SHARE));
         let findings = members.iter().filter_map(|index| {
             let rule = &self.book.rules()[*index];
             let compiled = self.compiled.as_ref().map(|book| (&book.rules()[*index], book));
             let (book, built_in) = (&self.book, self.built_in.as_ref());
             let examiner = Examiner { rule, book, compiled, built_in, records: &self.records };
-            let (text, verdict) = examiner.examine()?;
+            let (text, mut verdict) = examiner.examine()?;
+            if count > 0 && !matches!(verdict, Verdict::Failed(_)) {
+                let outcome = examiner.search(count, self.python.as_ref());
+                (fired, compared) = (fired + outcome.fired, compared + outcome.compared);
+                verdict = verdict.and(self.verdict_of(rule, outcome, &mut warnings));
+            }
             Some(((rule.name(), text), (rule.name().to_owned(), self.graded(rule, verdict))))
         });
         let (texts, verdicts): (Vec<_>, _) = findings.unzip();
@@ -264,6 +313,9 @@ impl Suite {
             file: file_of(first).into(),
             snapshot: snapshot::of_family(first, &texts),
             verdicts,
+            fired,
+            compared,
+            warnings,
         }
     }
 }

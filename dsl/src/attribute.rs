@@ -1,6 +1,7 @@
 //! What the `#[…]` before an item or a parameter says. `docs/language.md` explains each.
 
 use crate::declaration::{Scalar, Table, Text};
+use crate::program::Stage;
 
 /// Of a rule, with what it inherits from the families and the stage around it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,6 +16,22 @@ pub struct RuleAttributes {
     pub retypes: bool,
     pub changes_results: bool,
     pub within_steps: Option<f64>,
+    pub finite: bool,
+    pub rounds: bool,
+    pub within: Option<f64>,
+}
+
+impl RuleAttributes {
+    /// Whether the rule says that some input gets other numbers from it.
+    pub fn is_inexact(&self) -> bool {
+        self.rounds || self.within.is_some() || self.changes_results
+    }
+
+    /// Whether such a rule gives an operator a form that can run, as opposed to a better one.
+    pub fn implements(&self, stage: Stage) -> bool {
+        [Stage::Lower, Stage::Quantize, Stage::Sizes].contains(&stage)
+            || (stage == Stage::Legalize && !self.optional && !self.opt_in)
+    }
 }
 
 /// What a target can load. `None` leaves a limit as it is.

@@ -87,7 +87,8 @@ structs! {
     Param { name, attributes, ty, default }
     ParamType { base, suffixes }
     RuleAttributes {
-        targets, group, file, opt_in, optional, warn, retypes, changes_results, within_steps
+        targets, group, file, opt_in, optional, warn, retypes, changes_results, within_steps,
+        finite, rounds, within
     }
     RuleDecl {
         name, doc, stage, attributes, span, depth, parameterised, has_several_roots, unconditional,

@@ -54,3 +54,6 @@ def into(x: tensor, p: int[]) =
 
 /// Undoes `into`.
 def back(y: tensor, p: int[]) = circle.transpose(y, inverse(p))
+
+/// An input of that type, to give a name to.
+test def input(x: tensor) = x

@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     disable: str | Sequence[str]
     target: str
     stop_after: str | None
+    exact: bool
     float_io: bool
     i32_io: bool
     quantized_io: bool
@@ -46,6 +47,7 @@ _DEFAULTS: Options = {
     "disable": [],
     "target": "onert",
     "stop_after": None,
+    "exact": False,
     "float_io": False,
     "i32_io": False,
     "quantized_io": False,

@@ -56,6 +56,7 @@ struct Settings {
     disable: Vec<String>,
     target: String,
     stop_after: Option<String>,
+    exact: bool,
     float_io: bool,
     i32_io: bool,
     quantized_io: bool,
@@ -76,6 +77,7 @@ impl Settings {
         let stop_after = self.stop_after.map(|stage| stage.parse()).transpose();
         options.stop_after =
             stop_after.map_err(|why| Error::Options(format!("stop_after: {why}")))?;
+        options.exact = self.exact;
         options.float_io = self.float_io;
         options.i32_io = self.i32_io;
         options.quantized_io = self.quantized_io;

@@ -215,8 +215,8 @@ impl Converter {
     }
 
     fn selection(&self) -> Selection {
-        let Options { target, enable, disable, .. } = self.options.clone();
-        Selection { target, enabled: enable, disabled: disable }
+        let Options { target, enable, disable, exact, .. } = self.options.clone();
+        Selection { target, enabled: enable, disabled: disable, exact }
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Options {
     pub enable: Vec<String>,
     /// Rules to switch off.
     pub disable: Vec<String>,
+    /// Switches off each optimising rule that changes rounding, or that holds only for finite numbers.
+    pub exact: bool,
     /// Skips the stages after this one.
     pub stop_after: Option<Stage>,
     /// Makes f16, bf16 and f64 inputs and outputs f32.
@@ -37,6 +39,7 @@ impl Default for Options {
             target: "onert".into(),
             enable: Vec::new(),
             disable: Vec::new(),
+            exact: false,
             stop_after: None,
             float_io: false,
             i32_io: false,

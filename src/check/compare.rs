@@ -1,9 +1,10 @@
 //! Whether two results are the same numbers, and what to show if they are not.
 
-use circlet_engine::{Array, Number, Scalar};
+use circlet_engine::{Array, Graph, Number, Scalar, Tensor};
 use itertools::Itertools;
 
 use super::numbers::type_of;
+use super::trial::Trial;
 
 /// How many elements of an array are shown.
 const SHOWN: usize = 12;
@@ -21,25 +22,75 @@ fn tolerances(scalar: Scalar) -> (f64, f64) {
     }
 }
 
-/// The first element that is further from the expected one than rounding and `slack` allow.
-fn first_difference(expected: &Array, found: &Array, slack: f64) -> Option<usize> {
+/// What a result may be off by, beside the rounding of its type.
+pub struct Allowance {
+    pub slack: f64,
+    /// Of the result's size, or of 1 if that is more.
+    pub share: f64,
+    /// How large the inputs are.
+    pub magnitude: f64,
+    /// How many times the usual rounding.
+    pub looseness: f64,
+    /// By element, or empty: how far rounding the inputs moves the result.
+    pub wobble: Vec<f64>,
+}
+
+impl Default for Allowance {
+    fn default() -> Allowance {
+        Allowance { slack: 0.0, share: 0.0, magnitude: 1.0, looseness: 1.0, wobble: vec![] }
+    }
+}
+
+fn is_same(a: Number, b: Number) -> bool {
+    a == b || (a.as_f64().is_nan() && b.as_f64().is_nan())
+}
+
+/// But for the sign of a zero.
+pub fn are_identical(expected: &Array, found: &Array) -> bool {
+    type_of(expected) == type_of(found) && expected.numbers().zip(found.numbers()).all(|(a, b)| is_same(a, b))
+}
+
+/// The first element that is further from the expected one than is allowed.
+fn first_difference(expected: &Array, found: &Array, allowance: &Allowance) -> Option<usize> {
+    let Allowance { slack, share, magnitude, looseness, wobble } = allowance;
     let sizes = expected.numbers().map(|number| number.as_f64().abs());
-    let scale = sizes.filter(|size| *size < OUTLIER).fold(1.0, f64::max);
+    let ordinary = sizes.filter(|size| *size < OUTLIER * magnitude.max(1.0));
+    let scale = ordinary.fold(magnitude.min(1.0), f64::max);
     let (relative, absolute) = tolerances(expected.scalar());
-    expected.numbers().zip(found.numbers()).position(|pair| match pair {
-        (Number::Int(a), Number::Int(b)) => a.abs_diff(b) as f64 > slack,
+    let wobble = wobble.iter().map(|moved| 8.0 * moved).chain(std::iter::repeat(0.0));
+    expected.numbers().zip(found.numbers()).zip(wobble).position(|(pair, wobble)| match pair {
+        (Number::Int(a), Number::Int(b)) => a.abs_diff(b) as f64 > slack + wobble,
+        (a, b) if is_same(a, b) || wobble.is_infinite() => false,
         (a, b) => {
             let (a, b) = (a.as_f64(), b.as_f64());
-            let is_close = (a - b).abs() <= relative * a.abs() + absolute * scale + slack;
-            !(a == b || (a.is_nan() && b.is_nan()) || (a.is_finite() && is_close))
+            let rounding = looseness * (relative * a.abs() + absolute * scale);
+            let is_close = (a - b).abs() <= rounding + share * a.abs().max(1.0) + slack + wobble;
+            !(a.is_finite() && is_close)
         }
     })
 }
 
+/// One step of a result: 1 for an integer, and for a float the scale that it was computed from.
+pub fn step_of(graph: &Graph, result: Tensor) -> f64 {
+    if !graph.ty(result).dtype.storage.is_float() {
+        return 1.0;
+    }
+    let operands = graph[result.node].operands();
+    let quantizations =
+        operands.filter_map(|operand| graph.ty(operand).dtype.quantization.as_ref());
+    quantizations.flat_map(|q| &q.scales).fold(0.0, |most, scale| f64::from(*scale).max(most))
+}
+
+pub fn with_inputs(problem: String, graph: &Graph, trial: &Trial) -> String {
+    let inputs = graph.inputs().iter().zip(&trial.inputs);
+    let rows = inputs.map(|(port, array)| row(&format!("input %{}", port.name), array, 0));
+    std::iter::once(problem).chain(rows).join("\n")
+}
+
 /// How `found` differs from `expected`, which comes from `reference`.
-pub fn difference(reference: &str, expected: &Array, found: &Array, slack: f64) -> Option<String> {
+pub fn difference(reference: &str, expected: &Array, found: &Array, allowance: &Allowance) -> Option<String> {
     let (summary, focus) = if type_of(expected) == type_of(found) {
-        let index = first_difference(expected, found, slack)?;
+        let index = first_difference(expected, found, allowance)?;
         let (a, b) = expected.numbers().zip(found.numbers()).nth(index)?;
         (format!("element {index} is {b}, and should be {a}"), index)
     } else {
@@ -50,7 +101,7 @@ pub fn difference(reference: &str, expected: &Array, found: &Array, slack: f64) 
 }
 
 /// A labelled line with the elements from the first, or else those around `focus`.
-pub fn row(label: &str, array: &Array, focus: usize) -> String {
+fn row(label: &str, array: &Array, focus: usize) -> String {
     let start = if focus < SHOWN { 0 } else { focus - SHOWN / 2 };
     let numbers = array.numbers().skip(start).take(SHOWN).map(|number| number.to_string());
     let dots = |needed: bool| needed.then(|| "..".to_owned());

@@ -6,6 +6,8 @@ use circlet_engine::rewrite::{Rewriter, RuleSet};
 use circlet_engine::{Array, Constant, Graph, Node, Port, Value};
 use itertools::Itertools;
 
+use super::compare;
+use super::trace::Trace;
 use super::trial::Trial;
 use crate::Stage;
 use crate::rewrite::custom;
@@ -78,6 +80,15 @@ impl Runnable {
         }
         let mut arrays = arrays.into_iter();
         Ok(is_computed.into_iter().map(|yes| yes.then(|| arrays.next()).flatten()).collect())
+    }
+
+    pub fn step_of_output(&self, place: usize) -> f64 {
+        self.0.outputs().get(place).map_or(0.0, |port| compare::step_of(&self.0, port.tensor))
+    }
+
+    /// Every value that the graph has or computes.
+    pub fn trace(&self, trial: &Trial) -> Option<Trace> {
+        Trace::of(self.at_sizes_of(trial).ok()?.0, trial)
     }
 
     /// A copy with known sizes and only the outputs that can be computed, and which those are.

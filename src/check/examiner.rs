@@ -1,14 +1,18 @@
 //! Runs one rule on its tests, and compares its results with a reference.
 
 use circlet_engine::rewrite::{Example, Fired, Rule, RuleSet, Rulebook};
-use circlet_engine::{Graph, Tensor};
+use circlet_engine::Graph;
 use itertools::Itertools;
 
+use super::compare::Allowance;
 use super::evaluate::{Obstacle, Runnable};
 use super::records::Records;
 use super::reference::Reference;
+use super::search::claim::Claim;
+use super::search::{Outcome, Search, Subject};
+use super::pytorch::Interpreter;
 use super::snapshot::{self, Attempt, indented};
-use super::{Verdict, compare, rules_for};
+use super::{Verdict, compare, rules_for, rules_with};
 use crate::Stage;
 
 pub struct Examiner<'a> {
@@ -81,6 +85,30 @@ impl Examiner<'_> {
         }
     }
 
+    /// Whether the rule changes results, and does not say how far.
+    fn is_unbounded(&self) -> bool {
+        self.rule.attributes().changes_results && self.rule.attributes().within.is_none()
+    }
+
+    /// Hunts for a counterexample among about `count` variations of the tests.
+    pub fn search(&self, count: usize, python: Option<&Interpreter>) -> Outcome {
+        let (rule, rules) = (self.rule, rules_for(self.book, self.rule, &[]));
+        let reference = match rule.stage() {
+            _ if self.is_unbounded() => None,
+            Stage::Lower => self.built_in.map(|book| ("built-in", rules_for(book, rule, &[]))),
+            _ => Some(("before", rules_for(self.book, rule, &[rule.family()]))),
+        };
+        let search = Search {
+            subject: Subject::Rule(rule),
+            rules: &rules,
+            among: &rules_with(self.book, rule),
+            reference: reference.as_ref().map(|(name, rules)| (*name, rules)),
+            python: python.filter(|_| rule.stage() <= Stage::Lower && !self.is_unbounded()),
+        };
+        let tests = Example::all_of(rule, &rules).into_iter().flatten().collect_vec();
+        search.run(&tests.iter().collect_vec(), count)
+    }
+
     /// A lowering is easier to read without the lowerings that it leads to.
     fn alone(&self, example: &Example, tried: &[Attempt], rules: &RuleSet) -> Option<Attempt> {
         let lowers = self.rule.stage() == Stage::Lower && tried.iter().any(snapshot::fires);
@@ -120,7 +148,7 @@ impl Examiner<'_> {
             Obstacle::NotLowered(why) => Verdict::Failed(why),
             Obstacle::NoKernel(why) => Verdict::Unchecked(why),
         })?;
-        if self.rule.attributes().changes_results {
+        if self.is_unbounded() {
             return Err(Verdict::Unchecked("it is marked #[changes_results]".into()));
         }
         for reference in self.references(example, rules).map_err(Verdict::Unchecked)? {
@@ -166,21 +194,16 @@ impl Examiner<'_> {
         after: &Graph,
         runnable: &Runnable,
     ) -> Result<(), String> {
-        let steps = self.rule.attributes().within_steps;
+        let Claim { within_steps, within, .. } = Claim::of(self.rule.attributes(), self.rule.stage());
         for (trial, expected) in &reference.trials {
-            let with_inputs = |problem: String| {
-                let inputs = before.inputs().iter().zip(&trial.inputs);
-                let rows =
-                    inputs.map(|(p, array)| compare::row(&format!("input %{}", p.name), array, 0));
-                std::iter::once(problem).chain(rows).join("\n")
-            };
+            let with_inputs = |problem: String| compare::with_inputs(problem, before, trial);
             let found = runnable.run(trial).map_err(with_inputs)?;
             let ports = before.outputs().into_iter().zip(after.outputs());
             for ((old, new), pair) in ports.zip(expected.iter().zip(&found)) {
                 let (Some(expected), Some(found)) = pair else { continue };
-                let step = step_of(before, old.tensor).max(step_of(after, new.tensor));
-                let slack = steps.unwrap_or(0.0) * step;
-                if let Some(how) = compare::difference(reference.name, expected, found, slack) {
+                let step = compare::step_of(before, old.tensor).max(compare::step_of(after, new.tensor));
+                let allowance = Allowance { slack: within_steps * step, share: within, ..Allowance::default() };
+                if let Some(how) = compare::difference(reference.name, expected, found, &allowance) {
                     return Err(with_inputs(format!("`{}` differs: {how}", old.name)));
                 }
             }
@@ -192,15 +215,4 @@ impl Examiner<'_> {
 fn are_alike(example: &Example, ours: &[Attempt], theirs: &[Attempt]) -> bool {
     let text = |attempt| snapshot::of_test(example, std::slice::from_ref(attempt));
     ours.iter().map(text).eq(theirs.iter().map(text))
-}
-
-/// One step of a result: 1 for an integer, and for a float the scale that it was computed from.
-fn step_of(graph: &Graph, result: Tensor) -> f64 {
-    if !graph.ty(result).dtype.storage.is_float() {
-        return 1.0;
-    }
-    let operands = graph[result.node].operands();
-    let quantizations =
-        operands.filter_map(|operand| graph.ty(operand).dtype.quantization.as_ref());
-    quantizations.flat_map(|q| &q.scales).fold(0.0, |most, scale| f64::from(*scale).max(most))
 }

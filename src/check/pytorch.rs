@@ -1,8 +1,10 @@
 //! Asking PyTorch what an example computes.
 
 use std::hash::Hasher;
-use std::path::Path;
-use std::process::Command;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use circlet_engine::rewrite::{Example, Rule};
 use circlet_engine::{Graph, Tensor, Value};
@@ -11,7 +13,8 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::numbers;
-use super::records::Records;
+use super::evaluate::Outputs;
+use super::records::{Answer, Records};
 use super::trial::Trial;
 use crate::Error;
 
@@ -101,4 +104,46 @@ pub fn ask<'a>(
         return Err(Error::Options(problem));
     }
     Records::read(&answered)
+}
+
+/// A Python that stays up, and runs one graph at a time.
+pub struct Interpreter {
+    python: PathBuf,
+    modules: Vec<String>,
+    /// `None` until it is needed, and again once PyTorch has crashed on a graph.
+    process: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
+}
+
+impl Interpreter {
+    pub fn new(python: &Path, modules: &[String]) -> Interpreter {
+        Interpreter { python: python.to_owned(), modules: modules.to_vec(), process: Mutex::default() }
+    }
+
+    /// Whether the graph is one that an export could hold.
+    pub fn knows(&self, graph: &Graph) -> bool {
+        graph.operations().into_iter().all(|node| !graph[node].op().is_primitive())
+    }
+
+    /// `None` if PyTorch refuses the graph or its inputs.
+    pub fn run(&self, graph: &Graph, trial: &Trial) -> Option<Outputs> {
+        let mut process = self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut child, mut answers) = process.take().or_else(|| self.start())?;
+        let (question, mut line) = (format!("{}\n", graph_json(graph, trial)), String::new());
+        let asked = child.stdin.as_mut()?.write_all(question.as_bytes());
+        if asked.and_then(|()| answers.read_line(&mut line)).unwrap_or(0) == 0 {
+            child.wait().ok();
+            return None;
+        }
+        *process = Some((child, answers));
+        let Answer::Outputs(texts) = serde_json::from_str(&line).ok()? else { return None };
+        texts.iter().map(|text| numbers::parse(text).map(Some)).collect()
+    }
+
+    fn start(&self) -> Option<(Child, BufReader<ChildStdout>)> {
+        let mut command = Command::new(&self.python);
+        command.args(["-c", SCRIPT, "-", "-"]).args(&self.modules).env("TORCH_CPP_LOG_LEVEL", "ERROR");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+        let answers = BufReader::new(child.stdout.take()?);
+        Some((child, answers))
+    }
 }

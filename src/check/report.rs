@@ -37,6 +37,12 @@ pub struct Report {
     pub snapshot: String,
     /// For each member of the family, its name and its verdict.
     pub verdicts: Vec<(String, Verdict)>,
+    /// On how many of the search's variations it fired.
+    pub fired: usize,
+    /// For how many of those there was a reference.
+    pub compared: usize,
+    /// What the search found that is no failure.
+    pub warnings: Vec<String>,
 }
 
 /// A trait's family has dozens of members, which mostly fail for one reason.

@@ -20,6 +20,7 @@ enum Kind {
 const KINDS: [(Kind, i64); 4] =
     [(Kind::Fine, 0), (Kind::Coarse, 3), (Kind::Wide, -3), (Kind::Tied, 1)];
 
+#[derive(Clone)]
 pub struct Trial {
     pub inputs: Vec<Array>,
     size_offset: i64,
@@ -28,18 +29,20 @@ pub struct Trial {
 impl Trial {
     /// Leaves out a trial at whose sizes an input has no shape.
     pub fn all_of(example: &Example, rounds: usize) -> Vec<Trial> {
-        let trial = |(number, (kind, size_offset)): (u64, (Kind, i64))| {
-            let mut trial = Trial { inputs: Vec::new(), size_offset };
-            for (index, (port, range)) in
-                (0..).zip(example.graph.inputs().iter().zip(&example.ranges))
-            {
-                let ty = trial.bind_type(example.graph.ty(port.tensor));
-                let seed = (number + 1) * 1000 + if kind == Kind::Tied { 0 } else { index };
-                trial.inputs.push(input(kind, &ty.dtype, &ty.dims()?, *range, seed));
-            }
-            Some(trial)
-        };
-        (0..).zip(KINDS.repeat(rounds)).filter_map(trial).collect()
+        let numbers = 0..(rounds * KINDS.len()) as u64;
+        numbers.filter_map(|number| Trial::numbered(example, number)).collect()
+    }
+
+    /// The kinds take turns.
+    pub fn numbered(example: &Example, number: u64) -> Option<Trial> {
+        let (kind, size_offset) = KINDS[number as usize % KINDS.len()];
+        let mut trial = Trial { inputs: Vec::new(), size_offset };
+        for (index, (port, range)) in (0..).zip(example.graph.inputs().iter().zip(&example.ranges)) {
+            let ty = trial.bind_type(example.graph.ty(port.tensor));
+            let seed = (number + 1) * 1000 + if kind == Kind::Tied { 0 } else { index };
+            trial.inputs.push(input(kind, &ty.dtype, &ty.dims()?, *range, seed));
+        }
+        Some(trial)
     }
 
     fn bind_size(&self, size: &Size) -> Size {

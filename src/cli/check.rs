@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::check::{Counts, Report, Suite, Verdict};
+use crate::check::{Counts, DEFAULT_SEARCH, Report, Suite, Verdict};
 use anstyle::AnsiColor;
 use itertools::Itertools;
 
@@ -19,6 +19,9 @@ pub struct Args {
     /// Fails a rule that is unchecked, and a file with a warning
     #[arg(long)]
     strict: bool,
+    /// How many variations of each rule's examples to search for a counterexample
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEARCH)]
+    search: usize,
     /// Prints each test's graph before and after the rule
     #[arg(long)]
     show: bool,
@@ -43,7 +46,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.strict {
         suite.strict();
     }
-    let warnings = suite.warnings();
+    suite.search(args.search);
+    let mut warnings = suite.warnings();
     super::logging::warn(&warnings);
     if let Some(path) = &args.records {
         suite.keep_records_in(path)?;
@@ -54,7 +58,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         }
     }
     let reports = with_spinner("check", || suite.run());
-    let printed = print(&mut out, &reports, args.show);
+    warnings.extend(reports.iter().flat_map(|report| report.warnings.clone()));
+    super::logging::warn(&warnings);
+    let counted = print_variations(&mut out, &reports, args.search);
+    let printed = counted.and(print(&mut out, &reports, args.show));
     // A reader that has gone away must not turn a failure into a success.
     match Counts::of(&reports).failed {
         0 if args.strict && !warnings.is_empty() => anyhow::bail!("--strict allows no warning"),
@@ -62,6 +69,20 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         1 => anyhow::bail!("1 rule fails its check"),
         count => anyhow::bail!("{count} rules fail their checks"),
     }
+}
+
+/// A line for each rule, unless they are many.
+fn print_variations(out: &mut impl Write, reports: &[Report], search: usize) -> std::io::Result<()> {
+    const MOST_LINES: usize = 50;
+    let (fired, compared) = reports.iter().fold((0, 0), |(f, c), r| (f + r.fired, c + r.compared));
+    let lines = match reports.len() {
+        _ if search == 0 => vec![],
+        ..=MOST_LINES => reports.iter().map(|r| (format!("`{}`", r.name), r.fired, r.compared)).collect(),
+        count => vec![(format!("{count} rules"), fired, compared)],
+    };
+    lines.into_iter().try_for_each(|(name, fired, compared)| {
+        writeln!(out, "searched {name}: {fired} variations fired, {compared} compared")
+    })
 }
 
 fn print(out: &mut impl Write, reports: &[Report], snapshots: bool) -> std::io::Result<()> {

@@ -70,6 +70,19 @@ pub fn ops(args: OpsArgs) -> anyhow::Result<()> {
     Ok(out.flush()?)
 }
 
+/// What a rule says of its numbers.
+fn limits(rule: &Rule) -> impl Iterator<Item = String> {
+    let attributes = rule.attributes();
+    let limits = [
+        attributes.finite.then(|| "finite numbers only".into()),
+        attributes.rounds.then(|| "changes rounding".into()),
+        attributes.within.map(|error| format!("within {error:e}")),
+        attributes.within_steps.map(|steps| format!("within {steps} steps")),
+        attributes.changes_results.then(|| "changes results".into()),
+    ];
+    limits.into_iter().flatten()
+}
+
 pub fn rules(args: RulesArgs) -> anyhow::Result<()> {
     let converter = args.rules.converter()?;
     let mut out = BufWriter::new(std::io::stdout().lock());
@@ -91,7 +104,7 @@ pub fn rules(args: RulesArgs) -> anyhow::Result<()> {
             out,
             "{} ({})",
             rule.family(),
-            notes.chain(group).chain(opt_in).chain(place).join(", ")
+            notes.chain(group).chain(opt_in).chain(limits(rule)).chain(place).join(", ")
         )?;
         let roots = members[rule.family()].iter().map(|member| member.root().name());
         writeln!(out, "    on {}", roots.unique().join(", "))?;

@@ -17,6 +17,9 @@ pub struct RuleArgs {
     /// Switches a rule off
     #[arg(long, value_name = "RULE")]
     disable: Vec<String>,
+    /// Switches off each optimising rule that changes rounding, or holds only for finite numbers
+    #[arg(long)]
+    exact: bool,
     /// What the file is for: onert, one for ONE's compiler, or a target that --rules declares
     #[arg(long, default_value = "onert")]
     target: String,
@@ -75,7 +78,7 @@ impl RuleArgs {
         let options = &mut converter.options;
         options.enable.extend(self.enable);
         options.disable.extend(self.disable);
-        options.target = self.target;
+        (options.target, options.exact) = (self.target, self.exact);
         warn(&converter.warnings());
         Ok(converter)
     }

@@ -73,6 +73,9 @@ impl Converter {
                 _ if self.options.disable.iter().any(|off| rule.is_called(off)) => {
                     "--disable switches it off".into()
                 }
+                _ if self.options.exact && !rule.attributes().opt_in && rule.trades_exactness() => {
+                    "--exact switches it off".into()
+                }
                 _ if rule_set.target().standing_of(rule) != Standing::Lacked => {
                     format!("it is opt-in; add --enable {name}")
                 }

@@ -2,6 +2,8 @@
 
     python record_lowerings.py QUESTIONS.json ANSWERS.jsonl [MODULE_OR_FILE ...]
 
+With `-` for both files, it answers one trial for each line of its input, as the search needs.
+
 A question has a key, a rule's name and, for each trial, a graph with its inputs in it. A tensor is
 written as in `f32[2,2] 1 -0.5 inf nan`.
 """
@@ -9,12 +11,13 @@ written as in `f32[2,2] 1 -0.5 inf nan`.
 import contextlib
 import importlib
 import json
+import os
 import runpy
 import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import torch
 from torch import Tensor
@@ -66,13 +69,12 @@ def parse(text: str) -> Tensor:
     return torch.tensor(numbers, dtype=dtype).reshape([int(n) for n in sizes.split(",") if n])
 
 
-def spell(result: Tensor | float) -> str:
-    """Seven digits are far finer than the tolerance."""
+def spell(result: Tensor | float, digits: int) -> str:
     tensor = torch.as_tensor(result).detach()
     head = f"{DTYPE_NAMES[tensor.dtype]}[{','.join(map(str, tensor.shape))}]"
     if not tensor.is_floating_point():
         return " ".join([head, *(str(int(n)) for n in tensor.flatten().tolist())])
-    return " ".join([head, *(f"{x:.7g}" for x in tensor.flatten().tolist())])
+    return " ".join([head, *(f"{x:.{digits}g}" for x in tensor.flatten().tolist())])
 
 
 def undo(name: str, base: Tensor, view: Tensor, *args: Any) -> Tensor:
@@ -125,7 +127,7 @@ def call(op: str, args: dict[str, Any]) -> Any:
     return result.zero_() if dialect == "aten" and "empty" in name.split("_") else result
 
 
-def run(nodes: list[Any], outputs: list[Any]) -> list[str]:
+def run(nodes: list[Any], outputs: list[Any], digits: int) -> list[str]:
     results: list[list[Any]] = []
 
     def value(given: Any) -> Any:
@@ -146,21 +148,35 @@ def run(nodes: list[Any], outputs: list[Any]) -> list[str]:
 
     for node in nodes:
         results.append(as_list(value(node)))
-    return [spell(value(output)) for output in outputs]
+    return [spell(value(output), digits) for output in outputs]
 
 
-def answer(trial: list[Any]) -> list[str] | dict[str, str]:
+def answer(trial: list[Any], digits: int = 7) -> list[str] | dict[str, str]:
+    """Seven digits are far finer than the tolerance, and keep the records short."""
     torch.manual_seed(0)
     try:
-        return run(*trial)
+        return run(trial[0], trial[1], digits)
     except NotImported:
         raise
     except Exception as error:  # PyTorch refuses an input with any kind of exception.
         return {"error": (str(error) or repr(error)).splitlines()[0][:200]}
 
 
+def serve(answers: TextIO) -> None:
+    for line in sys.stdin:
+        try:
+            result = answer(json.loads(line), digits=17)
+        except NotImported as op:
+            result = {"error": f"it has no {op}"}
+        print(json.dumps(result), file=answers, flush=True)
+
+
 def main(questions: str, answers: str, *modules: str) -> None:
     sys.path.insert(0, "")
+    if questions == "-":
+        # What a module or a library prints must not pass for an answer.
+        channel = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        os.dup2(2, 1)
     for module in modules:
         if module.endswith(".py"):
             sys.path.insert(0, str(Path(module).parent))
@@ -169,6 +185,8 @@ def main(questions: str, answers: str, *modules: str) -> None:
             importlib.import_module(module)
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
+    if questions == "-":
+        return serve(channel)
     records, missing = [], set()
     for question in json.loads(Path(questions).read_text(encoding="utf-8")):
         try:

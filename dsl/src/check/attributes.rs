@@ -27,6 +27,9 @@ pub const ON_RULES: &[Known<RuleAttributes>] = &[
     ("opt_in", 0..=0, |rule, _| rule.opt_in = true),
     ("optional", 0..=0, |rule, _| rule.optional = true),
     ("warn", 1..=1, |rule, args| rule.warn = Some(args.next().unwrap_or_default())),
+    ("finite", 0..=0, |rule, _| rule.finite = true),
+    ("rounds", 0..=0, |rule, _| rule.rounds = true),
+    ("within", 1..=1, |rule, args| rule.within = args.parsed(None, "a number")),
     ("changes_results", 0..=0, |rule, _| rule.changes_results = true),
     ("within_steps", 1..=1, |rule, args| rule.within_steps = args.parsed(None, "a number")),
 ];

@@ -52,6 +52,12 @@ pub enum Fired {
 }
 
 impl Example {
+    /// One that no file holds.
+    pub fn of(graph: Graph, ranges: Vec<Option<(f64, f64)>>) -> Example {
+        let (text, location) = Default::default();
+        Example { must_fire: true, is_borrowed: false, text, location, graph, ranges }
+    }
+
     /// Builds the tests of an interpreted rule; compiled ones carry none.
     ///
     /// Where the rule as it is written has several members, each test goes to the one at its root.

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use circlet_dsl::program::{Gate, Root, RuleDecl, Stage, Variant};
+use circlet_dsl::program::{Gate, Ref, Root, RuleDecl, Stage, Step, Variant};
 use circlet_dsl::{SourceFile, Span};
 use itertools::Itertools;
 
-use super::rulebook::Module;
+use super::rulebook::{Code, Module};
 use super::{Context, Stop};
 use crate::attribute::RuleAttributes;
 use crate::declaration::{Table, Text};
-use crate::{NodeId, Op, OpTable, Tensor};
+use crate::{NodeId, Op, OpTable, Tensor, Value};
 
 /// A rule written in Rust. It gets the root, and returns a tensor for each of its results.
 pub type RustRule = dyn Fn(&mut Context, NodeId) -> Result<Vec<Tensor>, Stop> + Send + Sync;
@@ -183,6 +183,40 @@ impl Rule {
     pub fn mentions(&self) -> impl Iterator<Item = &Op> {
         let named = self.body.decl().mentions.iter().map(|number| self.body.op(*number));
         named.chain([&self.root].into_iter().filter(|_| !self.is_by_trait()))
+    }
+
+    /// The literals in an interpreted rule, and in the `def`s that it calls.
+    #[doc(hidden)]
+    pub fn literals(&self) -> Vec<Value> {
+        let Some(module) = self.module() else { return vec![] };
+        let Code::Interpreted { functions, .. } = &module.code else { return vec![] };
+        let mut reached = self.variants.iter().map(|way| way.function).collect_vec();
+        let (mut literals, mut done) = (Vec::new(), 0);
+        while let Some(function) = reached.get(done) {
+            let body = &functions[*function].body;
+            let steps = body.steps.iter().flat_map(Step::flattened).collect_vec();
+            for read in steps.iter().flat_map(|step| step.reads()).chain([body.result]) {
+                if let Ref::Literal(index) = read {
+                    literals.push(module.literals[index as usize].clone());
+                }
+            }
+            for step in steps {
+                if let Step::Call { function, .. } = step
+                    && !reached.contains(function)
+                {
+                    reached.push(*function);
+                }
+            }
+            done += 1;
+        }
+        literals
+    }
+
+    /// Whether it only makes a graph smaller or faster, and says that this can change a number.
+    #[doc(hidden)]
+    pub fn trades_exactness(&self) -> bool {
+        let attributes = self.attributes();
+        (attributes.is_inexact() || attributes.finite) && !attributes.implements(self.stage)
     }
 
     pub(super) fn module(&self) -> Option<&Arc<Module>> {

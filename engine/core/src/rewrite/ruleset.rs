@@ -13,6 +13,8 @@ pub struct Selection {
     /// Opt-in rules to use.
     pub enabled: Vec<String>,
     pub disabled: Vec<String>,
+    /// Leaves out the optimising rules that can change a number, unless they are enabled by name.
+    pub exact: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -74,7 +76,8 @@ impl Selection {
             Standing::Offered => !rule.attributes().opt_in || among(&self.enabled),
             Standing::Chosen => true,
         };
-        is_on && !among(&self.disabled)
+        let is_too_loose = self.exact && rule.trades_exactness() && !among(&self.enabled);
+        is_on && !is_too_loose && !among(&self.disabled)
     }
 
     /// One for each rule that is enabled to no effect.

@@ -1,0 +1,90 @@
+//! The inputs of the search: mild ones, and then those at which arithmetic stops being algebra.
+
+use circlet_engine::rewrite::Example;
+use circlet_engine::{Array, Number, Value};
+use itertools::Itertools;
+
+use super::claim::Claim;
+use super::dice::NOT_FINITE;
+use crate::check::trial::Trial;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Mild,
+    /// Every float is so many times a mild one.
+    Scaled(f64),
+    /// Some elements are the graph's own constants and arguments, at which it is likely to turn.
+    Own,
+    /// Some are numbers at which f32 loses digits or `exp` overflows.
+    Awkward,
+    /// Some are as large or as small as their type allows.
+    Extreme,
+    NotFinite,
+}
+
+const AWKWARD_FLOATS: &[f64] = &[0.0, -0.0, 1.0, -1.0, 0.499_999_97, 2.5, 17.0, 89.0, -104.0, 1e-6, 8_388_609.0];
+const AWKWARD_INTEGERS: &[i64] = &[(1 << 24) + 1, -(1 << 24) - 1, (1 << 30) + 3, 255, 256, -129, 65_537];
+const EXTREME_FLOATS: &[f64] = &[3e38, -3e38, 1e30, -1e30, 1e20, 1e-20, 1e-30, -1e-30, 2e-38];
+const EXTREME_INTEGERS: &[i64] = &[i64::MIN, i64::MAX, 1 << 31, -(1 << 31) - 1, (1 << 53) + 1, (1 << 32) + 1];
+
+/// Each with its seed. An example is tried on all of them, and a variation on a few.
+pub fn recipes(claim: &Claim) -> Vec<(Kind, u64)> {
+    use Kind::{Awkward, Extreme, Mild, NotFinite, Own, Scaled};
+    let near = [Mild, Own, Awkward, Scaled(64.0), Scaled(1e-3), Scaled(1e4), Scaled(1e-7)];
+    let far = [NotFinite, NotFinite, Extreme, Scaled(1e19), Scaled(1e-22), Scaled(1e38)];
+    let kinds = near.into_iter().chain(far.into_iter().filter(|_| !claim.finite)).collect_vec();
+    (0..4).flat_map(|round| kinds.iter().enumerate().map(move |(place, kind)| (*kind, round + 4 * place as u64))).collect()
+}
+
+pub fn trial(example: &Example, (kind, seed): (Kind, u64)) -> Option<Trial> {
+    let mut trial = Trial::numbered(example, seed)?;
+    let mut random = fastrand::Rng::with_seed(seed);
+    let own = if kind == Kind::Own { own_numbers(example) } else { vec![] };
+    for (array, range) in trial.inputs.iter_mut().zip(&example.ranges) {
+        let (scalar, limits) = (array.scalar(), array.scalar().integer_range());
+        let floats = |all: &[f64]| all.iter().copied().map(Number::Float).collect_vec();
+        let integers = |all: &[i64]| all.iter().copied().map(Number::Int).collect_vec();
+        let pool = match (kind, limits) {
+            (Kind::Own, _) => own.clone(),
+            (Kind::Awkward, None) => floats(AWKWARD_FLOATS),
+            (Kind::Awkward, _) => integers(AWKWARD_INTEGERS),
+            (Kind::Extreme, None) => floats(EXTREME_FLOATS),
+            (Kind::Extreme, _) => integers(EXTREME_INTEGERS),
+            (Kind::NotFinite, None) => floats(NOT_FINITE),
+            _ => vec![],
+        };
+        // An integer's range keeps it a valid index, and the sketch decides whether to drop that.
+        if limits.is_some() && (range.is_some() || pool.is_empty()) {
+            continue;
+        }
+        let numbers = array.numbers().map(|mild| match (kind, random.choice(&pool), limits) {
+            (Kind::Scaled(factor), ..) => Number::Float(mild.as_f64() * factor),
+            (_, Some(_), _) if random.usize(..3) > 0 => mild,
+            (_, Some(Number::Int(n)), Some((least, most))) => Number::Int((*n).clamp(least, most)),
+            (_, Some(number), None) => Number::Float(number.as_f64()),
+            _ => mild,
+        });
+        *array = Array::from_numbers(scalar, array.shape(), numbers.collect_vec());
+    }
+    Some(trial)
+}
+
+fn own_numbers(example: &Example) -> Vec<Number> {
+    let graph = &example.graph;
+    let of_node = |id| match graph[id].constant() {
+        Some(constant) => constant.cheaply().iter().flat_map(Array::numbers).take(4).collect_vec(),
+        None => graph[id].args().iter().filter_map(Value::as_number).collect(),
+    };
+    graph.order().into_iter().flat_map(of_node).collect()
+}
+
+/// The same trial, with each float a few units in the last place away.
+pub fn nudged(trial: &Trial, seed: u64) -> Trial {
+    let (mut trial, mut random) = (trial.clone(), fastrand::Rng::with_seed(seed));
+    for array in trial.inputs.iter_mut().filter(|array| array.scalar().is_float()) {
+        let unit = if array.scalar().bits() < 32 { 2e-3 } else { 4e-7 };
+        let numbers = array.numbers().map(|n| n.as_f64() * (1.0 + unit * f64::from(random.i8(-2..=2))));
+        *array = Array::from_numbers(array.scalar(), array.shape(), numbers.map(Number::Float).collect_vec());
+    }
+    trial
+}
