@@ -20,9 +20,9 @@ use rayon::prelude::*;
 
 use self::examiner::Examiner;
 use self::pytorch::{Interpreter, Question};
-use self::search::{Doubt, Outcome};
 use self::records::Records;
 pub use self::report::{Counts, Report, Verdict};
+use self::search::{Doubt, Outcome};
 use crate::{Converter, Error, Options, Stage};
 
 mod by_hand;
@@ -104,8 +104,10 @@ fn rules_for<'a>(book: &'a Rulebook, rule: &Rule, disabled: &[&str]) -> RuleSet<
 
 /// As [`rules_for`], with `rule` on even if it is opt-in.
 fn rules_with<'a>(book: &'a Rulebook, rule: &Rule) -> RuleSet<'a> {
-    let (target, enabled) = (rules_for(book, rule, &[]).target().name().into(), vec![rule.name().into()]);
-    RuleSet::new(book, &Selection { target, enabled, ..Selection::default() }).expect("the names come from the book")
+    let (target, enabled) =
+        (rules_for(book, rule, &[]).target().name().into(), vec![rule.name().into()]);
+    RuleSet::new(book, &Selection { target, enabled, ..Selection::default() })
+        .expect("the names come from the book")
 }
 
 impl Suite {
@@ -142,7 +144,18 @@ impl Suite {
         let is_own = |rule: &Rule| built_in.is_none() || !rule.is_built_in();
         let own = book.rules().iter().positions(is_own).collect();
         let (compiled, records, records_file, only, strict) = Default::default();
-        Suite { book, own, compiled, built_in, records, records_file, only, strict, search: DEFAULT_SEARCH, python: None }
+        Suite {
+            book,
+            own,
+            compiled,
+            built_in,
+            records,
+            records_file,
+            only,
+            strict,
+            search: DEFAULT_SEARCH,
+            python: None,
+        }
     }
 
     /// Both books share their operators, so that either can rewrite the same graph.

@@ -3,13 +3,15 @@
 stage simplify
 
 rule narrow_widened {
-    core.narrow(shared circle.cast(x, _), t)
+    core.narrow(shared circle.cast(x, wide), t)
+    where is_integer(wide) and is_integer(t) and holds_all_of(wide, t)
     where x.dtype == bool or (is_integer(x.dtype) and holds_all_of(t, x.dtype))
     => cast(x, t)
 
     example core.narrow(circle.cast(i32[3], i64), i32)
     example core.narrow(circle.cast(bool[3], i64), i32)
     reject  core.narrow(circle.cast(u32[3], i64), i32)
+    reject  core.narrow(circle.cast(i32[3], u8), i32)
 }
 
 def holds_all_of(wide: dtype, narrow: dtype) =
@@ -55,12 +57,13 @@ stage legalize
 
 /// The target's own rules may have come to compute it in the narrow type.
 rule narrow_nothing {
-    core.narrow((shared circle.cast(x, _)) | x, t)
-    where x.dtype == t
+    core.narrow(y @ ((shared circle.cast(x, _)) | x), t)
+    where x.dtype == t and is_integer(t) and is_integer(y.dtype) and holds_all_of(y.dtype, t)
     => x
 
     example core.narrow(circle.cast(i32[3], i64), i32)
     example core.narrow(i32[3], i32)
+    reject  core.narrow(circle.cast(i32[3], u8), i32)
 }
 
 #[warn("an output is narrowed, and wraps round if the model computes a number that its type cannot hold")]

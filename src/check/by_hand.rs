@@ -12,7 +12,11 @@ use crate::{Converter, Error, Stage};
 impl Converter {
     /// Searches for a counterexample to the rule `name`, as [`Suite`](super::Suite) does from a rule's
     /// `example`s. The rule must fire on the first output of each of `examples`, which this converter built.
-    pub fn check_rule(&self, name: &str, examples: impl IntoIterator<Item = Graph>) -> Result<Report, Error> {
+    pub fn check_rule(
+        &self,
+        name: &str,
+        examples: impl IntoIterator<Item = Graph>,
+    ) -> Result<Report, Error> {
         let rule = self.book.rules_called(name)?[0];
         let others = rules_under(&self.book, self.rule_set()?.target().name(), &[rule.family()]);
         let called = if rule.stage() == Stage::Lower { "built-in" } else { "before" };
@@ -21,8 +25,18 @@ impl Converter {
 
     /// The same for `passes`, which must change each of `examples`. The variations are such as a
     /// conversion can have after the stage `after`.
-    pub fn check_passes(&self, after: Stage, passes: &Passes, examples: impl IntoIterator<Item = Graph>) -> Result<Report, Error> {
-        self.search_by_hand("passes", Subject::Passes(passes, after), ("before", &self.rule_set()?), examples)
+    pub fn check_passes(
+        &self,
+        after: Stage,
+        passes: &Passes,
+        examples: impl IntoIterator<Item = Graph>,
+    ) -> Result<Report, Error> {
+        self.search_by_hand(
+            "passes",
+            Subject::Passes(passes, after),
+            ("before", &self.rule_set()?),
+            examples,
+        )
     }
 
     fn search_by_hand(
@@ -33,11 +47,20 @@ impl Converter {
         examples: impl IntoIterator<Item = Graph>,
     ) -> Result<Report, Error> {
         let rules = self.rule_set()?;
-        let with_any_inputs = |graph: Graph| Example::of(graph.clone(), vec![None; graph.inputs().len()]);
+        let with_any_inputs =
+            |graph: Graph| Example::of(graph.clone(), vec![None; graph.inputs().len()]);
         let examples = examples.into_iter().map(with_any_inputs).collect_vec();
-        let search = Search { subject, rules: &rules, among: &rules, reference: Some(reference), python: None };
+        let search = Search {
+            subject,
+            rules: &rules,
+            among: &rules,
+            reference: Some(reference),
+            python: None,
+        };
         let outcome = search.run(&examples.iter().collect_vec(), DEFAULT_SEARCH);
-        let idle = examples.iter().position(|example| matches!(subject.apply(example, &rules, 0), Ok(None)));
+        let idle = examples
+            .iter()
+            .position(|example| matches!(subject.apply(example, &rules, 0), Ok(None)));
         let verdict = match (idle, &outcome.failure) {
             (Some(place), _) => Verdict::Failed(format!("it does not fire on example {place}")),
             (_, Some(how)) => Verdict::Failed(how.clone()),

@@ -47,7 +47,8 @@ fn is_same(a: Number, b: Number) -> bool {
 
 /// But for the sign of a zero.
 pub fn are_identical(expected: &Array, found: &Array) -> bool {
-    type_of(expected) == type_of(found) && expected.numbers().zip(found.numbers()).all(|(a, b)| is_same(a, b))
+    type_of(expected) == type_of(found)
+        && expected.numbers().zip(found.numbers()).all(|(a, b)| is_same(a, b))
 }
 
 /// The first element that is further from the expected one than is allowed.
@@ -88,7 +89,12 @@ pub fn with_inputs(problem: String, graph: &Graph, trial: &Trial) -> String {
 }
 
 /// How `found` differs from `expected`, which comes from `reference`.
-pub fn difference(reference: &str, expected: &Array, found: &Array, allowance: &Allowance) -> Option<String> {
+pub fn difference(
+    reference: &str,
+    expected: &Array,
+    found: &Array,
+    allowance: &Allowance,
+) -> Option<String> {
     let (summary, focus) = if type_of(expected) == type_of(found) {
         let index = first_difference(expected, found, allowance)?;
         let (a, b) = expected.numbers().zip(found.numbers()).nth(index)?;

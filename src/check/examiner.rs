@@ -1,16 +1,16 @@
 //! Runs one rule on its tests, and compares its results with a reference.
 
-use circlet_engine::rewrite::{Example, Fired, Rule, RuleSet, Rulebook};
 use circlet_engine::Graph;
+use circlet_engine::rewrite::{Example, Fired, Rule, RuleSet, Rulebook};
 use itertools::Itertools;
 
 use super::compare::Allowance;
 use super::evaluate::{Obstacle, Runnable};
+use super::pytorch::Interpreter;
 use super::records::Records;
 use super::reference::Reference;
 use super::search::claim::Claim;
 use super::search::{Outcome, Search, Subject};
-use super::pytorch::Interpreter;
 use super::snapshot::{self, Attempt, indented};
 use super::{Verdict, compare, rules_for, rules_with};
 use crate::Stage;
@@ -194,16 +194,20 @@ impl Examiner<'_> {
         after: &Graph,
         runnable: &Runnable,
     ) -> Result<(), String> {
-        let Claim { within_steps, within, .. } = Claim::of(self.rule.attributes(), self.rule.stage());
+        let Claim { within_steps, within, .. } =
+            Claim::of(self.rule.attributes(), self.rule.stage());
         for (trial, expected) in &reference.trials {
             let with_inputs = |problem: String| compare::with_inputs(problem, before, trial);
             let found = runnable.run(trial).map_err(with_inputs)?;
             let ports = before.outputs().into_iter().zip(after.outputs());
             for ((old, new), pair) in ports.zip(expected.iter().zip(&found)) {
                 let (Some(expected), Some(found)) = pair else { continue };
-                let step = compare::step_of(before, old.tensor).max(compare::step_of(after, new.tensor));
-                let allowance = Allowance { slack: within_steps * step, share: within, ..Allowance::default() };
-                if let Some(how) = compare::difference(reference.name, expected, found, &allowance) {
+                let step =
+                    compare::step_of(before, old.tensor).max(compare::step_of(after, new.tensor));
+                let allowance =
+                    Allowance { slack: within_steps * step, share: within, ..Allowance::default() };
+                if let Some(how) = compare::difference(reference.name, expected, found, &allowance)
+                {
                     return Err(with_inputs(format!("`{}` differs: {how}", old.name)));
                 }
             }

@@ -12,8 +12,8 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::numbers;
 use super::evaluate::Outputs;
+use super::numbers;
 use super::records::{Answer, Records};
 use super::trial::Trial;
 use crate::Error;
@@ -116,7 +116,11 @@ pub struct Interpreter {
 
 impl Interpreter {
     pub fn new(python: &Path, modules: &[String]) -> Interpreter {
-        Interpreter { python: python.to_owned(), modules: modules.to_vec(), process: Mutex::default() }
+        Interpreter {
+            python: python.to_owned(),
+            modules: modules.to_vec(),
+            process: Mutex::default(),
+        }
     }
 
     /// Whether the graph is one that an export could hold.
@@ -141,8 +145,16 @@ impl Interpreter {
 
     fn start(&self) -> Option<(Child, BufReader<ChildStdout>)> {
         let mut command = Command::new(&self.python);
-        command.args(["-c", SCRIPT, "-", "-"]).args(&self.modules).env("TORCH_CPP_LOG_LEVEL", "ERROR");
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+        command
+            .args(["-c", SCRIPT, "-", "-"])
+            .args(&self.modules)
+            .env("TORCH_CPP_LOG_LEVEL", "ERROR");
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok()?;
         let answers = BufReader::new(child.stdout.take()?);
         Some((child, answers))
     }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use circlet_engine::rewrite::{Example, RuleSet};
+use circlet_engine::{Scalar, TensorType};
 use itertools::Itertools;
 
 use self::dice::Dice;
@@ -111,7 +112,9 @@ impl Outcome {
             Doubt::Refuses => "it ends in an error, where a guard would let another rule try",
         };
         let example = || spelling::expression(&variation.sketch);
-        self.doubts.entry(doubt).or_insert_with(|| format!("{what}\n    example {}\n{detail}", example()));
+        self.doubts
+            .entry(doubt)
+            .or_insert_with(|| format!("{what}\n    example {}\n{detail}", example()));
     }
 }
 
@@ -122,9 +125,14 @@ impl Variation {
 
     /// How hard it is to read.
     fn bulk(&self) -> usize {
-        let of_part = |part: usize| match &self.sketch.parts[part] {
-            Part::Call { .. } => 0,
-            leaf => leaf.ty().map_or(0, |ty| 2 * ty.rank() + 3 * usize::from(ty.dims().is_none_or(|d| d.contains(&0)))),
+        let of_type = |ty: TensorType| {
+            let is_odd = ty.dims().is_none_or(|dims| dims.contains(&0));
+            let is_rare = ![Scalar::F32, Scalar::I32].contains(&ty.dtype.storage);
+            2 * ty.rank() + 3 * usize::from(is_odd) + 3 * usize::from(is_rare)
+        };
+        let of_part = |part: usize| {
+            let part = &self.sketch.parts[part];
+            part.ty().map_or(0, of_type) + 8 * usize::from(has_extremes(part))
         };
         let leaves: usize = self.sketch.order().into_iter().map(of_part).sum();
         self.elements() + leaves + spelling::expression(&self.sketch).len() / 2
@@ -139,11 +147,13 @@ impl Search<'_> {
         let mut dice = Dice::new(self.subject.literals(), self.subject.stage(), &claim);
         let seeds = tests.iter().filter_map(|test| {
             let sketch = Sketch::of(test)?;
-            let types = sketch.build(self.rules, usize::MAX).map_or_else(|e| e.types, |built| built.1);
+            let types =
+                sketch.build(self.rules, usize::MAX).map_or_else(|e| e.types, |built| built.1);
             Some(Variation { sketch, types, choice: 0 })
         });
         let mut pool = seeds.collect_vec();
-        let largest = pool.iter().flat_map(|seed| seed.types.values().flatten()).filter_map(elements);
+        let largest =
+            pool.iter().flat_map(|seed| seed.types.values().flatten()).filter_map(elements);
         let (most, seeds) = (MODEST.max(2 * largest.max().unwrap_or(0)), pool.len());
         let (mut seen, mut spent) = (HashSet::new(), 0);
         for round in (0..seeds + 4 * count).take_while(|_| seeds > 0) {
@@ -167,10 +177,15 @@ impl Search<'_> {
                 Finding::Refused(how) => outcome.doubt(Doubt::Refuses, &variation, &how),
                 Finding::Fired(agreement) => {
                     outcome.fired += usize::from(round >= seeds);
-                    outcome.compared += usize::from(round >= seeds && agreement != Agreement::Unknown);
+                    outcome.compared +=
+                        usize::from(round >= seeds && agreement != Agreement::Unknown);
                     match agreement {
-                        Agreement::UpToRounding if !claim.rounds => outcome.doubt(Doubt::Rounds, &variation, ROUNDS_HELP),
-                        Agreement::UnlessWrapping(how) => outcome.doubt(Doubt::Wraps, &variation, &(how + FINITE_HELP)),
+                        Agreement::UpToRounding if !claim.rounds => {
+                            outcome.doubt(Doubt::Rounds, &variation, ROUNDS_HELP)
+                        }
+                        Agreement::UnlessWrapping(how) => {
+                            outcome.doubt(Doubt::Wraps, &variation, &(how + FINITE_HELP))
+                        }
                         _ => {}
                     }
                     spent += variation.elements() / ELEMENTS_PER_VARIATION;
@@ -189,7 +204,12 @@ impl Search<'_> {
         outcome
     }
 
-    fn varied(&self, parent: &Variation, most: usize, dice: &mut Dice) -> Option<(Variation, Example)> {
+    fn varied(
+        &self,
+        parent: &Variation,
+        most: usize,
+        dice: &mut Dice,
+    ) -> Option<(Variation, Example)> {
         let mut child = parent.clone();
         if matches!(self.subject, Subject::Rule(rule) if rule.is_parameterised()) {
             child.choice = dice.random.usize(..1000);
@@ -198,10 +218,15 @@ impl Search<'_> {
         for _ in 0..16 {
             let mut sketch = child.sketch.clone();
             let changed = match dice.one_in(3) {
-                true => arguments::vary(&mut sketch, dice.among(&child.sketch.calls())?, &child.types, dice),
+                true => arguments::vary(
+                    &mut sketch,
+                    dice.among(&child.sketch.calls())?,
+                    &child.types,
+                    dice,
+                ),
                 false => dice.among(CHANGES)?(&mut sketch, dice),
             };
-            if changed.is_some() {
+            if changed.is_some() && sketch.constant_calls() <= parent.sketch.constant_calls() {
                 (child.sketch, changes) = (sketch, changes - 1);
             }
             if changes == 0 {
@@ -211,7 +236,13 @@ impl Search<'_> {
         self.built(child, most, dice, REPAIRS)
     }
 
-    fn built(&self, mut variation: Variation, most: usize, dice: &mut Dice, repairs: usize) -> Option<(Variation, Example)> {
+    fn built(
+        &self,
+        mut variation: Variation,
+        most: usize,
+        dice: &mut Dice,
+        repairs: usize,
+    ) -> Option<(Variation, Example)> {
         let (mut base, mut broken) = (variation.sketch.clone(), None);
         for _ in 0..=repairs {
             let invalid = match variation.sketch.build(self.rules, most) {
@@ -242,13 +273,21 @@ impl Search<'_> {
         Some(Oracle::Kernels(name, Box::new(runnable)))
     }
 
-    fn examine(&self, variation: &Variation, example: &Example, recipes: &[(Kind, u64)], checks_cycle: bool) -> Finding {
+    fn examine(
+        &self,
+        variation: &Variation,
+        example: &Example,
+        recipes: &[(Kind, u64)],
+        checks_cycle: bool,
+    ) -> Finding {
         let applied = self.subject.apply(example, self.rules, variation.choice);
         let Some(applied) = applied.transpose() else { return Finding::Missed };
         if let Some(how) = checks_cycle.then(|| self.subject.cycle(example, self.among)).flatten() {
             return Finding::Wrong { how, kind: None };
         }
-        let Some(oracle) = self.oracle(variation, example) else { return Finding::Fired(Agreement::Unknown) };
+        let Some(oracle) = self.oracle(variation, example) else {
+            return Finding::Fired(Agreement::Unknown);
+        };
         // A rule may fail on a graph that has no meaning.
         let unless_meaningless = |how| match oracle.has_a_result(example) {
             true => Finding::Wrong { how, kind: None },
@@ -266,10 +305,14 @@ impl Search<'_> {
             Err(Obstacle::NoKernel(_)) => return Finding::Fired(Agreement::Unknown),
             Err(Obstacle::NotLowered(how)) => return unless_meaningless(how),
         };
-        let judge = Judge { example, oracle: &oracle, after: &runnable, claim: self.subject.claim() };
+        let judge =
+            Judge { example, oracle: &oracle, after: &runnable, claim: self.subject.claim() };
         match judge.worst(recipes) {
             (Agreement::None(how), kind) => {
-                let how = format!("{how}\nafter the rule, the graph is\n{}", indented(&after.to_string()));
+                let how = format!(
+                    "{how}\nafter the rule, the graph is\n{}",
+                    indented(&after.to_string())
+                );
                 Finding::Wrong { how, kind }
             }
             (agreement, _) => Finding::Fired(agreement),
@@ -277,14 +320,22 @@ impl Search<'_> {
     }
 
     /// The smallest failure that is found, on the mildest inputs, as a message.
-    fn shrunk(&self, mut least: Variation, mut failure: (String, Option<Kind>), most: usize, dice: &mut Dice) -> String {
+    fn shrunk(
+        &self,
+        mut least: Variation,
+        mut failure: (String, Option<Kind>),
+        most: usize,
+        dice: &mut Dice,
+    ) -> String {
         let mut recipes = inputs::recipes(&self.subject.claim());
         recipes.sort_by_key(|(_, seed)| *seed);
         let never_ends = failure.0.contains("never ends");
         for round in 0..if never_ends { 0 } else { SHRINKS } {
             let built = match round {
                 0 => self.built(least.clone(), most, dice, 0),
-                _ => self.varied(&least, most, dice).filter(|(other, _)| other.bulk() < least.bulk()),
+                _ => {
+                    self.varied(&least, most, dice).filter(|(other, _)| other.bulk() < least.bulk())
+                }
             };
             let Some((variation, example)) = built else { continue };
             if let Finding::Wrong { how, kind } = self.examine(&variation, &example, &recipes, false)
@@ -294,20 +345,29 @@ impl Search<'_> {
                 (least, failure) = (variation, (how, kind));
             }
         }
-        let has_extremes = least.sketch.parts.iter().flat_map(Part::args).any(is_extreme);
+        let has_extremes = least.sketch.order().iter().any(|part| has_extremes(&least.sketch.parts[*part]));
         let help = match failure.1 {
             Some(Kind::NotFinite | Kind::Extreme) => FINITE_HELP,
             Some(Kind::Scaled(factor)) if !(1e-9..1e9).contains(&factor) => FINITE_HELP,
             Some(_) if has_extremes => FINITE_HELP,
             _ => "",
         };
-        format!("the search found a counterexample\n    example {}\n{}{help}", spelling::expression(&least.sketch), failure.0)
+        format!(
+            "the search found a counterexample\n    example {}\n{}{help}",
+            spelling::expression(&least.sketch),
+            failure.0
+        )
     }
 }
 
 const ROUNDS_HELP: &str = "help: say so with #[rounds], and --exact will switch it off";
-const FINITE_HELP: &str = "\nhelp: a rule that holds only while nothing overflows says so with #[finite]";
+const FINITE_HELP: &str =
+    "\nhelp: a rule that holds only while nothing overflows says so with #[finite]";
 
-fn is_extreme(arg: &Arg) -> bool {
-    matches!(arg, Arg::Plain(value) if value.as_float().is_some_and(|x| x.is_nan() || x.abs() > 1e20))
+fn has_extremes(part: &Part) -> bool {
+    let is_extreme = |x: f64| x.is_nan() || x.abs() > 1e20 || (x != 0.0 && x.abs() < 1e-20);
+    match part {
+        Part::Constant { array, .. } => array.numbers().any(|number| is_extreme(number.as_f64())),
+        _ => part.args().iter().any(|arg| matches!(arg, Arg::Plain(value) if value.as_float().is_some_and(is_extreme))),
+    }
 }

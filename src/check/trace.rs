@@ -50,7 +50,8 @@ impl Trace {
     /// Whether a float is cast to an integer type that cannot hold it, which each processor does its own way.
     pub fn casts_out_of_range(&self) -> bool {
         self.nodes().filter(|node| is_cast(node)).any(|node| {
-            let floats = node.operands().map(|t| &self.values[&t]).filter(|a| a.scalar().is_float());
+            let floats =
+                node.operands().map(|t| &self.values[&t]).filter(|a| a.scalar().is_float());
             floats.cartesian_product(integer_result(node)).any(|(array, to)| is_beyond(array, to))
         })
     }
@@ -58,7 +59,9 @@ impl Trace {
     /// Whether integer arithmetic gives a result that its type cannot hold.
     pub fn wraps_round(&self) -> bool {
         self.nodes().filter(|node| !is_cast(node) && !node.op().attributes.moves).any(|node| {
-            integer_result(node).zip(self.in_floats(node)).is_some_and(|(to, real)| is_beyond(&real, to))
+            integer_result(node)
+                .zip(self.in_floats(node))
+                .is_some_and(|(to, real)| is_beyond(&real, to))
         })
     }
 

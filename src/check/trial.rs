@@ -37,7 +37,8 @@ impl Trial {
     pub fn numbered(example: &Example, number: u64) -> Option<Trial> {
         let (kind, size_offset) = KINDS[number as usize % KINDS.len()];
         let mut trial = Trial { inputs: Vec::new(), size_offset };
-        for (index, (port, range)) in (0..).zip(example.graph.inputs().iter().zip(&example.ranges)) {
+        for (index, (port, range)) in (0..).zip(example.graph.inputs().iter().zip(&example.ranges))
+        {
             let ty = trial.bind_type(example.graph.ty(port.tensor));
             let seed = (number + 1) * 1000 + if kind == Kind::Tied { 0 } else { index };
             trial.inputs.push(input(kind, &ty.dtype, &ty.dims()?, *range, seed));

@@ -72,12 +72,18 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// A line for each rule, unless they are many.
-fn print_variations(out: &mut impl Write, reports: &[Report], search: usize) -> std::io::Result<()> {
+fn print_variations(
+    out: &mut impl Write,
+    reports: &[Report],
+    search: usize,
+) -> std::io::Result<()> {
     const MOST_LINES: usize = 50;
     let (fired, compared) = reports.iter().fold((0, 0), |(f, c), r| (f + r.fired, c + r.compared));
     let lines = match reports.len() {
         _ if search == 0 => vec![],
-        ..=MOST_LINES => reports.iter().map(|r| (format!("`{}`", r.name), r.fired, r.compared)).collect(),
+        ..=MOST_LINES => {
+            reports.iter().map(|r| (format!("`{}`", r.name), r.fired, r.compared)).collect()
+        }
         count => vec![(format!("{count} rules"), fired, compared)],
     };
     lines.into_iter().try_for_each(|(name, fired, compared)| {

@@ -50,7 +50,9 @@ impl Chooser<'_> {
     fn names_axes(&self) -> bool {
         let name = &*self.param.name;
         self.param.attributes.axis.is_some()
-            || ["dim", "axis", "axes", "perm", "source", "destination"].iter().any(|word| name.contains(word))
+            || ["dim", "axis", "axes", "perm", "source", "destination"]
+                .iter()
+                .any(|word| name.contains(word))
     }
 
     fn argument(&mut self, suffixes: &[Suffix], old: &Arg) -> Option<Arg> {
@@ -85,7 +87,11 @@ impl Chooser<'_> {
             Arg::Plain(value) => Some(value.clone()),
             _ => None,
         });
-        Some(plain.collect::<Option<Vec<_>>>().map_or(Arg::List(items), |all| Arg::Plain(Value::list(all))))
+        Some(
+            plain
+                .collect::<Option<Vec<_>>>()
+                .map_or(Arg::List(items), |all| Arg::Plain(Value::list(all))),
+        )
     }
 
     fn single(&mut self, old: &Arg) -> Option<Arg> {
@@ -116,7 +122,13 @@ impl Chooser<'_> {
         let (shape, old) = (self.shape(), old.as_int().unwrap_or(0));
         let rank = shape.len() as i64;
         Size::Known(match self.dice.random.usize(..6) {
-            0 | 1 if self.names_axes() => if old < 0 { old + rank } else { old - rank },
+            0 | 1 if self.names_axes() => {
+                if old < 0 {
+                    old + rank
+                } else {
+                    old - rank
+                }
+            }
             _ if self.names_axes() => {
                 let axis = self.dice.random.i64(0..=rank);
                 self.axis(axis)
@@ -138,12 +150,17 @@ impl Chooser<'_> {
             self.dice.random.shuffle(&mut axes);
             axes.truncate(if name == "perm" || self.dice.one_in(3) { rank } else { place.max(1) });
             let is_signed = self.dice.one_in(3);
-            return axes.iter().map(|axis| if is_signed { self.axis(*axis) } else { *axis }.into()).collect();
+            return axes
+                .iter()
+                .map(|axis| if is_signed { self.axis(*axis) } else { *axis }.into())
+                .collect();
         }
         if !(name.contains("shape") || name == "size" || name == "end") {
             let count = self.param.ty.fixed_length().unwrap_or(rank);
             let same = self.dice.one_in(2).then(|| self.dice.random.i64(0..=2));
-            return (0..count).map(|_| same.unwrap_or_else(|| self.dice.random.i64(0..=3)).into()).collect();
+            return (0..count)
+                .map(|_| same.unwrap_or_else(|| self.dice.random.i64(0..=3)).into())
+                .collect();
         }
         match self.dice.random.usize(..7) {
             0 => self.dice.random.shuffle(&mut shape),
@@ -153,7 +170,10 @@ impl Chooser<'_> {
                 shape.insert(place, merged);
             }
             3 => shape = [2.into()].into_iter().chain(shape).collect(),
-            4 => shape.iter_mut().filter(|size| size.known() == Some(1)).for_each(|size| *size = 3.into()),
+            4 => shape
+                .iter_mut()
+                .filter(|size| size.known() == Some(1))
+                .for_each(|size| *size = 3.into()),
             5 => shape = shape.split_off(place),
             _ => {}
         }

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use super::claim::Claim;
 use crate::Stage;
 
-const PLAIN_FLOATS: &[f64] = &[0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 3.0, 0.1, -0.3, 6.0, 1e-3, 100.0];
+const PLAIN_FLOATS: &[f64] =
+    &[0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 3.0, 0.1, -0.3, 6.0, 1e-3, 100.0];
 const FAR_FLOATS: &[f64] = &[1e-30, -1e-30, 1e30, -1e30, 3e38, 1e-8, 1e8];
 pub const NOT_FINITE: &[f64] = &[f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
 const PLAIN_INTEGERS: &[i64] = &[0, 0, 1, 1, 2, 2, 3, 4, 5, 7, -1, -1, -2, -3];
@@ -61,14 +62,18 @@ impl Dice {
     }
 
     pub fn text(&mut self) -> Option<Value> {
-        let texts = self.literals.iter().filter(|value| value.as_str().is_some()).cloned().collect_vec();
+        let texts =
+            self.literals.iter().filter(|value| value.as_str().is_some()).cloned().collect_vec();
         self.among(&texts)
     }
 
     /// One that the scalar holds.
     pub fn number(&mut self, scalar: Scalar) -> Number {
-        let Some((least, most)) = scalar.integer_range() else { return Number::Float(self.float()) };
-        let far = self.among(&[least, most, (1 << 24) + 1]).filter(|_| !self.is_finite && self.one_in(8));
+        let Some((least, most)) = scalar.integer_range() else {
+            return Number::Float(self.float());
+        };
+        let far =
+            self.among(&[least, most, (1 << 24) + 1]).filter(|_| !self.is_finite && self.one_in(8));
         Number::Int(far.unwrap_or_else(|| self.integer()).clamp(least, most))
     }
 
@@ -90,7 +95,7 @@ impl Dice {
 
     /// As the tests' `$n` and `$m` are.
     fn symbol(&mut self) -> Size {
-        let (name, hint) = if self.one_in(3) { ("$m", 6) } else { ("$n", 5) };
+        let (name, hint) = if self.one_in(3) { ("m", 6) } else { ("n", 5) };
         Size::symbol(Symbol { name: name.into(), min: 2, max: i32::MAX.into(), hint: Some(hint) })
     }
 

@@ -22,10 +22,13 @@ pub enum Kind {
     NotFinite,
 }
 
-const AWKWARD_FLOATS: &[f64] = &[0.0, -0.0, 1.0, -1.0, 0.499_999_97, 2.5, 17.0, 89.0, -104.0, 1e-6, 8_388_609.0];
-const AWKWARD_INTEGERS: &[i64] = &[(1 << 24) + 1, -(1 << 24) - 1, (1 << 30) + 3, 255, 256, -129, 65_537];
+const AWKWARD_FLOATS: &[f64] =
+    &[0.0, -0.0, 1.0, -1.0, 0.499_999_97, 2.5, 17.0, 89.0, -104.0, 1e-6, 8_388_609.0];
+const AWKWARD_INTEGERS: &[i64] =
+    &[(1 << 24) + 1, -(1 << 24) - 1, (1 << 30) + 3, 255, 256, -129, 65_537];
 const EXTREME_FLOATS: &[f64] = &[3e38, -3e38, 1e30, -1e30, 1e20, 1e-20, 1e-30, -1e-30, 2e-38];
-const EXTREME_INTEGERS: &[i64] = &[i64::MIN, i64::MAX, 1 << 31, -(1 << 31) - 1, (1 << 53) + 1, (1 << 32) + 1];
+const EXTREME_INTEGERS: &[i64] =
+    &[i64::MIN, i64::MAX, 1 << 31, -(1 << 31) - 1, (1 << 53) + 1, (1 << 32) + 1];
 
 /// Each with its seed. An example is tried on all of them, and a variation on a few.
 pub fn recipes(claim: &Claim) -> Vec<(Kind, u64)> {
@@ -33,7 +36,11 @@ pub fn recipes(claim: &Claim) -> Vec<(Kind, u64)> {
     let near = [Mild, Own, Awkward, Scaled(64.0), Scaled(1e-3), Scaled(1e4), Scaled(1e-7)];
     let far = [NotFinite, NotFinite, Extreme, Scaled(1e19), Scaled(1e-22), Scaled(1e38)];
     let kinds = near.into_iter().chain(far.into_iter().filter(|_| !claim.finite)).collect_vec();
-    (0..4).flat_map(|round| kinds.iter().enumerate().map(move |(place, kind)| (*kind, round + 4 * place as u64))).collect()
+    (0..4)
+        .flat_map(|round| {
+            kinds.iter().enumerate().map(move |(place, kind)| (*kind, round + 4 * place as u64))
+        })
+        .collect()
 }
 
 pub fn trial(example: &Example, (kind, seed): (Kind, u64)) -> Option<Trial> {
@@ -83,8 +90,13 @@ pub fn nudged(trial: &Trial, seed: u64) -> Trial {
     let (mut trial, mut random) = (trial.clone(), fastrand::Rng::with_seed(seed));
     for array in trial.inputs.iter_mut().filter(|array| array.scalar().is_float()) {
         let unit = if array.scalar().bits() < 32 { 2e-3 } else { 4e-7 };
-        let numbers = array.numbers().map(|n| n.as_f64() * (1.0 + unit * f64::from(random.i8(-2..=2))));
-        *array = Array::from_numbers(array.scalar(), array.shape(), numbers.map(Number::Float).collect_vec());
+        let numbers =
+            array.numbers().map(|n| n.as_f64() * (1.0 + unit * f64::from(random.i8(-2..=2))));
+        *array = Array::from_numbers(
+            array.scalar(),
+            array.shape(),
+            numbers.map(Number::Float).collect_vec(),
+        );
     }
     trial
 }

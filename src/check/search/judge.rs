@@ -67,7 +67,8 @@ impl Judge<'_> {
         let agreement = match self.after.run(&trial) {
             Ok(found) => {
                 let pairs = expected.iter().zip(&found).enumerate();
-                let pairs = pairs.filter_map(|(place, (a, b))| Some((place, a.as_ref()?, b.as_ref()?)));
+                let pairs =
+                    pairs.filter_map(|(place, (a, b))| Some((place, a.as_ref()?, b.as_ref()?)));
                 let each = pairs.map(|(place, a, b)| self.of_output(place, a, b, &trial, recipe.0));
                 each.max().unwrap_or(Agreement::Unknown)
             }
@@ -91,7 +92,14 @@ impl Judge<'_> {
         }
     }
 
-    fn of_output(&self, place: usize, expected: &Array, found: &Array, trial: &Trial, kind: Kind) -> Agreement {
+    fn of_output(
+        &self,
+        place: usize,
+        expected: &Array,
+        found: &Array,
+        trial: &Trial,
+        kind: Kind,
+    ) -> Agreement {
         if compare::are_identical(expected, found) {
             return Agreement::Exact;
         }
@@ -118,7 +126,8 @@ impl Judge<'_> {
     /// Plain numbers are exact, so there a step, as of `floor`, is no excuse.
     fn wobble(&self, place: usize, expected: &Array, trial: &Trial, kind: Kind) -> Vec<f64> {
         let mut wobble = vec![0.0_f64; expected.len()];
-        let nudged = (0..NUDGES).filter_map(|seed| self.oracle.run(&self.example.graph, &inputs::nudged(trial, seed)));
+        let nudged = (0..NUDGES)
+            .filter_map(|seed| self.oracle.run(&self.example.graph, &inputs::nudged(trial, seed)));
         for other in nudged.filter_map(|mut outputs| outputs.get_mut(place)?.take()) {
             for (most, (a, b)) in wobble.iter_mut().zip(expected.numbers().zip(other.numbers())) {
                 let (a, b) = (a.as_f64(), b.as_f64());
@@ -127,7 +136,8 @@ impl Judge<'_> {
                     false if a.is_finite() == b.is_finite() => 0.0,
                     false => f64::INFINITY,
                 };
-                let is_step = matches!(kind, Kind::Mild | Kind::Own) && moved > 0.01 * a.abs().max(1.0);
+                let is_step =
+                    matches!(kind, Kind::Mild | Kind::Own) && moved > 0.01 * a.abs().max(1.0);
                 *most = most.max(if is_step { 0.0 } else { moved });
             }
         }
@@ -154,7 +164,8 @@ impl Judge<'_> {
     /// The worst agreement, and the first recipe that gives it if that is none at all.
     pub fn worst(&self, recipes: &[(Kind, u64)]) -> (Agreement, Option<Kind>) {
         let all = recipes.iter().map(|recipe| (self.agreement(*recipe), recipe.0));
-        let until_wrong = all.take_while_inclusive(|(agreement, _)| !matches!(agreement, Agreement::None(_)));
+        let until_wrong =
+            all.take_while_inclusive(|(agreement, _)| !matches!(agreement, Agreement::None(_)));
         let worst = until_wrong.max_by(|a, b| a.0.cmp(&b.0));
         worst.map_or((Agreement::Unknown, None), |(agreement, kind)| (agreement, Some(kind)))
     }

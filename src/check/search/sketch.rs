@@ -1,6 +1,6 @@
 //! An example in a form that can be changed at will, and built again if it is still valid.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use circlet_engine::rewrite::{Example, RuleSet};
 use circlet_engine::{Array, Constant, DType, Graph, Op, Port, Size, Tensor, TensorType, Value};
@@ -23,10 +23,20 @@ pub enum Arg {
 
 #[derive(Clone)]
 pub enum Part {
-    Input { ty: TensorType, range: Option<(f64, f64)> },
+    Input {
+        ty: TensorType,
+        range: Option<(f64, f64)>,
+    },
     /// A weight is one that rules may not take for a known number.
-    Constant { array: Array, dtype: DType, is_weight: bool },
-    Call { op: Op, args: Vec<Arg> },
+    Constant {
+        array: Array,
+        dtype: DType,
+        is_weight: bool,
+    },
+    Call {
+        op: Op,
+        args: Vec<Arg>,
+    },
 }
 
 /// Parts may link to each other in any order, and those that the outputs do not need count for nothing.
@@ -49,7 +59,9 @@ impl Arg {
     fn of(value: &Value, link: &impl Fn(Tensor) -> Link) -> Arg {
         match value {
             Value::Tensor(tensor) => Arg::Link(link(*tensor)),
-            _ if value.leaves().iter().all(|leaf| leaf.as_tensor().is_none()) => Arg::Plain(value.clone()),
+            _ if value.leaves().iter().all(|leaf| leaf.as_tensor().is_none()) => {
+                Arg::Plain(value.clone())
+            }
             _ => Arg::List(value.items().iter().map(|item| Arg::of(item, link)).collect()),
         }
     }
@@ -119,12 +131,16 @@ impl Sketch {
                 },
                 _ => {
                     let args = node.args().iter().take(node.op().params.len());
-                    Part::Call { op: node.op().clone(), args: args.map(|arg| Arg::of(arg, &link)).collect() }
+                    Part::Call {
+                        op: node.op().clone(),
+                        args: args.map(|arg| Arg::of(arg, &link)).collect(),
+                    }
                 }
             })
         });
         let outputs = graph.outputs().iter().map(|port| link(port.tensor)).collect_vec();
-        Some(Sketch { parts: parts.collect::<Option<_>>()?, outputs }).filter(|s| !s.outputs.is_empty())
+        Some(Sketch { parts: parts.collect::<Option<_>>()?, outputs })
+            .filter(|s| !s.outputs.is_empty())
     }
 
     pub fn add(&mut self, part: Part) -> Link {
@@ -154,6 +170,20 @@ impl Sketch {
         self.order().into_iter().filter(|part| self.parts[*part].ty().is_none()).collect()
     }
 
+    /// How many calls have only constants beneath them. A conversion folds those before any rule looks.
+    pub fn constant_calls(&self) -> usize {
+        let mut constants = HashSet::new();
+        let is_constant_call = |part: &usize| {
+            let own = &self.parts[*part];
+            let mut links = own.args().iter().flat_map(Arg::links);
+            !matches!(own, Part::Input { .. })
+                && links.all(|link| constants.contains(&link.part))
+                && constants.insert(*part)
+                && own.ty().is_none()
+        };
+        self.order().into_iter().filter(is_constant_call).count()
+    }
+
     /// No tensor may have more than `most` elements.
     pub fn build(&self, rules: &RuleSet, most: usize) -> Result<(Example, Types), Invalid> {
         let (mut graph, mut ranges) = (Graph::default(), Vec::new());
@@ -173,11 +203,13 @@ impl Sketch {
                 }
                 Part::Call { op, args } => {
                     let args = args.iter().map(|arg| arg.value(&built)).collect::<Option<Vec<_>>>();
-                    let build = |args| rules.build_in(&mut graph, |cx| cx.op_with(op.name(), args, []));
+                    let build =
+                        |args| rules.build_in(&mut graph, |cx| cx.op_with(op.name(), args, []));
                     args.map(build).and_then(Result::ok)
                 }
             };
-            let is_modest = |tensor: &Tensor| elements(graph.ty(*tensor)).is_some_and(|n| n <= most);
+            let is_modest =
+                |tensor: &Tensor| elements(graph.ty(*tensor)).is_some_and(|n| n <= most);
             let Some(tensors) = tensors.filter(|all| all.iter().all(is_modest)) else {
                 return Err(Invalid { part, types });
             };
@@ -186,8 +218,13 @@ impl Sketch {
         }
         let mut outputs = Vec::new();
         for (index, Link { part, result }) in self.outputs.iter().copied().enumerate() {
-            let Some(tensor) = built[&part].get(result) else { return Err(Invalid { part, types }) };
-            outputs.push(Port::new(if index == 0 { "out".into() } else { format!("out{index}") }, *tensor));
+            let Some(tensor) = built[&part].get(result) else {
+                return Err(Invalid { part, types });
+            };
+            outputs.push(Port::new(
+                if index == 0 { "out".into() } else { format!("out{index}") },
+                *tensor,
+            ));
         }
         graph.set_outputs(outputs);
         Ok((Example::of(graph, ranges), types))

@@ -29,8 +29,10 @@ pub fn expression(sketch: &Sketch) -> String {
 fn named_inputs(sketch: &Sketch) -> Vec<usize> {
     let is_input = |part: &usize| matches!(sketch.parts[*part], Part::Input { .. });
     let args = sketch.order().into_iter().flat_map(|part| sketch.parts[part].args());
-    let uses = args.flat_map(Arg::links).chain(sketch.outputs.iter().copied()).map(|link| link.part);
-    let shares = !uses.filter(|part| !matches!(sketch.parts[*part], Part::Constant { .. })).all_unique();
+    let uses =
+        args.flat_map(Arg::links).chain(sketch.outputs.iter().copied()).map(|link| link.part);
+    let shares =
+        !uses.filter(|part| !matches!(sketch.parts[*part], Part::Constant { .. })).all_unique();
     sketch.order().into_iter().filter(|part| shares && is_input(part)).collect()
 }
 
@@ -102,7 +104,9 @@ fn number(number: Number) -> String {
 
 fn dtype(dtype: &DType) -> String {
     match dtype.quantization.as_ref().and_then(|q| Some((q, q.axis?))) {
-        Some((q, axis)) => format!("quant({}, {:?}, {:?}, axis: {axis})", dtype.storage, q.scales, q.zero_points),
+        Some((q, axis)) => {
+            format!("quant({}, {:?}, {:?}, axis: {axis})", dtype.storage, q.scales, q.zero_points)
+        }
         None => dtype.to_string(),
     }
 }

@@ -7,6 +7,9 @@ use super::claim::Claim;
 use crate::Stage;
 use crate::passes::Passes;
 
+/// Far more firings than a variation's few thousand elements can rightly need.
+const FUEL: usize = 10_000;
+
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Rule(&'a Rule),
@@ -38,7 +41,12 @@ impl<'a> Subject<'a> {
     }
 
     /// The graph after, if it changes. `choice` picks among permutations, for a rule that takes one.
-    pub fn apply(self, example: &Example, rules: &'a RuleSet<'a>, choice: usize) -> Result<Option<Graph>, String> {
+    pub fn apply(
+        self,
+        example: &Example,
+        rules: &'a RuleSet<'a>,
+        choice: usize,
+    ) -> Result<Option<Graph>, String> {
         match self {
             Subject::Rule(rule) if example.root_op() != Some(rule.root()) => Ok(None),
             Subject::Rule(rule) => {
@@ -66,10 +74,17 @@ impl<'a> Subject<'a> {
     /// Runs the subject's stage and the later ones on the graph, with all of `rules`. Says if one never ends.
     pub fn cycle(self, example: &Example, rules: &RuleSet) -> Option<String> {
         use Stage::{Aten, Fuse, Legalize, Lower, Quantize, Simplify, Tidy};
-        let runs: [&[Stage]; 7] =
-            [&[Tidy], &[Aten], &[Lower], &[Simplify], &[Quantize, Simplify], &[Fuse, Simplify], &[Legalize]];
+        let runs: [&[Stage]; 7] = [
+            &[Tidy],
+            &[Aten],
+            &[Lower],
+            &[Simplify],
+            &[Quantize, Simplify],
+            &[Fuse, Simplify],
+            &[Legalize],
+        ];
         let mut graph = example.graph.clone();
-        let mut rewriter = Rewriter::new(&mut graph, rules);
+        let mut rewriter = Rewriter::new(&mut graph, rules).with_fuel(FUEL);
         let later = runs.into_iter().filter(|stages| stages[0] >= self.stage());
         let error = later.map(|stages| rewriter.run(stages)).find_map(Result::err)?;
         matches!(error, RewriteError::Cycle { .. }).then(|| error.to_string())

@@ -16,10 +16,13 @@ pub fn constant(ty: &TensorType, dice: &mut Dice) -> Option<Part> {
 }
 
 pub fn other_dtype(old: &DType, dice: &mut Dice) -> DType {
-    let Some(q) = old.quantization.as_ref().filter(|_| !dice.one_in(8)) else { return dice.scalar().into() };
+    let Some(q) = old.quantization.as_ref().filter(|_| !dice.one_in(8)) else {
+        return dice.scalar().into();
+    };
     let factor = dice.among(&[1.0, 1.0, 0.5, 2.0, 3.0, 0.1]).unwrap_or(1.0);
     let (least, most) = old.storage.integer_range().unwrap_or_default();
-    let shift = if q.axis.is_none() { dice.among(&[0, 0, 1, -3, 128, -128]).unwrap_or(0) } else { 0 };
+    let shift =
+        if q.axis.is_none() { dice.among(&[0, 0, 1, -3, 128, -128]).unwrap_or(0) } else { 0 };
     let zero_points = q.zero_points.iter().map(|zero| (zero + shift).clamp(least, most)).collect();
     let scales = q.scales.iter().map(|scale| scale * factor).collect();
     DType::new(old.storage, Some(Quantization::new(scales, zero_points, q.axis)))
@@ -49,7 +52,11 @@ fn retype(part: &mut Part, new: TensorType) -> Option<()> {
 }
 
 /// Changes the type of each of `leaves`.
-fn change(sketch: &mut Sketch, leaves: &[usize], mut edit: impl FnMut(&mut DType, &mut Vec<Size>)) -> Option<()> {
+fn change(
+    sketch: &mut Sketch,
+    leaves: &[usize],
+    mut edit: impl FnMut(&mut DType, &mut Vec<Size>),
+) -> Option<()> {
     leaves.iter().try_for_each(|leaf| {
         let TensorType { mut dtype, shape, .. } = sketch.parts[*leaf].ty()?;
         let mut shape = shape.to_vec();
@@ -96,14 +103,19 @@ pub fn resize_axis(sketch: &mut Sketch, dice: &mut Dice) -> Option<()> {
     let like = sketch.parts[dice.among(&leaves)?].ty()?;
     let back = dice.random.choice(0..like.rank())?;
     let new = dice.size(&like.shape[like.rank() - 1 - back], &all);
-    change(sketch, &leaves, |_, shape| shape.iter_mut().rev().nth(back).into_iter().for_each(|size| *size = new.clone()))
+    change(sketch, &leaves, |_, shape| {
+        shape.iter_mut().rev().nth(back).into_iter().for_each(|size| *size = new.clone())
+    })
 }
 
 /// Then a wrong axis or order gives the right shape, and only the numbers tell.
 pub fn make_sizes_equal(sketch: &mut Sketch, dice: &mut Dice) -> Option<()> {
     let new = Size::Known(dice.random.i64(2..=3));
     change(sketch, &sketch.leaves(), |_, shape| {
-        shape.iter_mut().filter(|size| size.known() != Some(1)).for_each(|size| *size = new.clone());
+        shape
+            .iter_mut()
+            .filter(|size| size.known() != Some(1))
+            .for_each(|size| *size = new.clone());
     })
 }
 
@@ -144,7 +156,8 @@ pub fn change_constant(sketch: &mut Sketch, dice: &mut Dice) -> Option<()> {
     let is_constant = |leaf: &usize| matches!(sketch.parts[*leaf], Part::Constant { .. });
     let leaf = dice.among(&sketch.leaves().into_iter().filter(is_constant).collect_vec())?;
     let Part::Constant { array, is_weight, .. } = &mut sketch.parts[leaf] else { return None };
-    let (scalar, shape, mut numbers) = (array.scalar(), array.shape().to_vec(), array.numbers().collect_vec());
+    let (scalar, shape, mut numbers) =
+        (array.scalar(), array.shape().to_vec(), array.numbers().collect_vec());
     *is_weight &= dice.one_in(2);
     match dice.random.usize(..4) {
         0 => *dice.random.choice(&mut numbers)? = dice.number(scalar),
@@ -176,7 +189,11 @@ pub fn change_sharing(sketch: &mut Sketch, dice: &mut Dice) -> Option<()> {
     let place = dice.random.choice(0..links.len())?;
     let own = sketch.parts[links[place].part].clone();
     own.ty()?;
-    let new = if dice.one_in(2) { sketch.add(own) } else { Link { part: dice.among(&leaves)?, result: 0 } };
+    let new = if dice.one_in(2) {
+        sketch.add(own)
+    } else {
+        Link { part: dice.among(&leaves)?, result: 0 }
+    };
     *sketch.parts[call].args_mut().iter_mut().flat_map(Arg::links_mut).nth(place)? = new;
     Some(())
 }

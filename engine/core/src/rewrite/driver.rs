@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attempt::{self, Outcome};
-use super::fuel::Fuel;
+use super::fuel::{FUEL, Fuel};
 use super::replacement::{Replacement, Tensors};
 use super::worklist::{Visit, Worklist};
 use super::{Context, Fault, Miss, Rule, RuleSet, Stage, Watch, fold};
@@ -59,12 +59,20 @@ pub struct Rewriter<'a> {
     pub(super) changes: Changes,
     pub(super) commits: usize,
     lowering_faults: FxHashMap<NodeId, Fault>,
+    fuel: usize,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(graph: &'a mut Graph, rules: &'a RuleSet<'a>) -> Rewriter<'a> {
         let (observer, changes, lowering_faults) = Default::default();
-        Rewriter { cx: Context::new(graph, rules), observer, changes, commits: 0, lowering_faults }
+        let cx = Context::new(graph, rules);
+        Rewriter { cx, observer, changes, commits: 0, lowering_faults, fuel: FUEL }
+    }
+
+    /// Has a stage give up after so many firings, beside the few that each node is allowed.
+    #[doc(hidden)]
+    pub fn with_fuel(self, fuel: usize) -> Self {
+        Rewriter { fuel, ..self }
     }
 
     pub fn watched_by(mut self, watch: Option<&'a mut Watch>) -> Self {
@@ -140,7 +148,7 @@ impl<'a> Rewriter<'a> {
         let mut history = Changes::default();
         worklist.push_changes(&std::mem::take(&mut self.changes), levels);
 
-        let mut fuel = Fuel::for_nodes(self.graph().id_limit());
+        let mut fuel = Fuel::for_nodes(self.graph().id_limit(), self.fuel);
         let mut searched_at = self.commits;
         while let Some((node, visit)) = worklist.pop().or_else(|| {
             // A later root can appear where no walk from it leads to the first.

@@ -8,7 +8,7 @@ use super::Rule;
 use crate::NodeId;
 
 /// A stage may fire this many rules, and so many more for each node that the graph has had.
-const FUEL: usize = 50_000;
+pub const FUEL: usize = 50_000;
 const FUEL_PER_NODE: usize = 20;
 
 /// One node may rightly become very many. From this generation on, each new node burns fuel too.
@@ -25,8 +25,8 @@ pub struct Fuel<'a> {
 }
 
 impl<'a> Fuel<'a> {
-    pub fn for_nodes(count: usize) -> Fuel<'a> {
-        Fuel { left: FUEL + FUEL_PER_NODE * count, generations: vec![], recent: VecDeque::new() }
+    pub fn for_nodes(count: usize, base: usize) -> Fuel<'a> {
+        Fuel { left: base + FUEL_PER_NODE * count, generations: vec![], recent: VecDeque::new() }
     }
 
     /// Pays for replacing `root` by `added`. The error is the rules that have used the fuel up.
