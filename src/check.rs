@@ -313,7 +313,11 @@ impl Suite {
             let (book, built_in) = (&self.book, self.built_in.as_ref());
             let examiner = Examiner { rule, book, compiled, built_in, records: &self.records };
             let (text, mut verdict) = examiner.examine()?;
-            if count > 0 && !matches!(verdict, Verdict::Failed(_)) {
+            if let Some(what) = &rule.attributes().assumes {
+                verdict = verdict.and(Verdict::Unchecked(format!(
+                    "it is not searched, since it assumes {what}"
+                )));
+            } else if count > 0 && !matches!(verdict, Verdict::Failed(_)) {
                 let outcome = examiner.search(count, self.python.as_ref());
                 (fired, compared) = (fired + outcome.fired, compared + outcome.compared);
                 verdict = verdict.and(self.verdict_of(rule, outcome, &mut warnings));

@@ -11,7 +11,14 @@ use walkdir::WalkDir;
 
 const SNAPSHOTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/snapshots/patterns");
 
-static SUITE: LazyLock<Suite> = LazyLock::new(|| Suite::built_in().unwrap());
+/// Enough for each rule to fire, in an unoptimised build. `tests/scripts/search` goes deeper.
+const SEARCH: usize = 100;
+
+static SUITE: LazyLock<Suite> = LazyLock::new(|| {
+    let mut suite = Suite::built_in().unwrap();
+    suite.search(SEARCH);
+    suite
+});
 static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| SUITE.run());
 
 /// The snapshots of `patterns/lower/pad.pat` are in `patterns/lower/pad/`.

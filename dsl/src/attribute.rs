@@ -16,6 +16,8 @@ pub struct RuleAttributes {
     pub retypes: bool,
     pub changes_results: bool,
     pub within_steps: Option<f64>,
+    /// What must be so of a graph, though no guard can ask it.
+    pub assumes: Option<Text>,
     pub finite: bool,
     pub rounds: bool,
     pub within: Option<f64>,

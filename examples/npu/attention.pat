@@ -58,6 +58,8 @@ rule unstack_heads {
 }
 
 /// A greater factor could make a finite mask infinite.
+#[rounds]
+#[finite]
 rule scale_into_scores {
     out @ circle.mul(seen, const c) | circle.div(seen, const c)
     let npu.scores(q, k, bias, scale) | circle.reshape(npu.scores(q, k, bias, scale), _) = seen
@@ -71,6 +73,8 @@ rule scale_into_scores {
     reject  circle.mul(some_scores(), constant(-0.25, f32[]))
 }
 
+#[rounds]
+#[finite]
 rule bias_into_scores {
     out @ circle.add(seen, extra)
     let (s @ npu.scores(q, k, bias, scale)) | circle.reshape(s @ npu.scores(q, k, bias, scale), _) = seen
@@ -83,6 +87,7 @@ rule bias_into_scores {
 }
 
 /// Beside a number this low, the product is lost in rounding.
+#[finite]
 rule mask_into_scores {
     out @ (circle.select_v2(mask, seen, const low) | circle.select_v2(mask, const low, seen))
     let (s @ npu.scores(q, k, bias, scale)) | circle.reshape(s @ npu.scores(q, k, bias, scale), _) = seen
@@ -96,6 +101,8 @@ rule mask_into_scores {
     reject  circle.select_v2(bool[3, 5], some_scores(), constant(-100, f32[]))
 }
 
+#[rounds]
+#[finite]
 rule npu_attention {
     out @ circle.batch_matmul(shares, v)
     let circle.softmax(seen, beta) | circle.reshape(circle.softmax(seen, beta), _) = shares

@@ -31,6 +31,7 @@ for Op in [circle.arg_max, circle.arg_min] {
 }
 
 #[warn("the NPU has no i64, so floats beyond 2^31 do not cast to the integers that PyTorch gives")]
+#[finite]
 rule truncate_in_i32 {
     circle.cast(x, i64)
     where is_float(x.dtype)
@@ -52,6 +53,7 @@ rule exactly_in_i32 {
 }
 
 #[warn("the NPU has no i64, so integer arithmetic wraps round at 2^31")]
+#[finite]
 rule arithmetic_in_i32 {
     out @ any Op(..xs)
     where out.dtype == i64 and any([x.dtype == i64 for x in xs]) and all([fits(x) for x in xs])

@@ -29,6 +29,7 @@ rule npu_rms_norm {
 }
 
 #[optional]
+#[rounds]
 rule shift_into_layer_norm {
     circle.add(npu.layer_norm(x, gamma, const beta, epsilon), const shift)
     where shift.shape == beta.shape

@@ -88,7 +88,7 @@ structs! {
     ParamType { base, suffixes }
     RuleAttributes {
         targets, group, file, opt_in, optional, warn, retypes, changes_results, within_steps,
-        finite, rounds, within
+        assumes, finite, rounds, within
     }
     RuleDecl {
         name, doc, stage, attributes, span, depth, parameterised, has_several_roots, unconditional,

@@ -3,6 +3,7 @@
 
 /// `x[indices]` for a lone mask that selects `count` slices. Unlike `aten.index`, it has a type of its own.
 op core.masked_read(x: tensor, indices: tensor?[], count: int) {
+    where is_lone_mask(indices) else "it takes one mask"
     => x.dtype[..x.shape[:index_axis(indices)], count, ..x.shape[x.rank - axes_after_mask(x, indices):]]
 }
 

@@ -9,6 +9,8 @@ test def some_erf_gelu(x: tensor, divisor: float) = x * 0.5 * (aten.erf(x / divi
 test def some_erf_gelu_halved_last(x: tensor) = x * (aten.erf(x * sqrt(0.5)) + 1) * 0.5
 
 /// 0.5 * x * (1 + erf(x / sqrt(2))).
+#[rounds]
+#[finite]
 rule fuse_gelu {
     aten.mul.Tensor(aten.mul.Tensor(x, 0.5), aten.add.Tensor(aten.erf(y), 1))
     where is_tensor(x) and is_over_root_two(y, x)
@@ -18,6 +20,8 @@ rule fuse_gelu {
     reject  some_erf_gelu(f32[8], 1.5)
 }
 
+#[rounds]
+#[finite]
 rule fuse_gelu_halved_last {
     aten.mul.Tensor(aten.mul.Tensor(x, aten.add.Tensor(aten.erf(y), 1)), 0.5)
     where is_tensor(x) and is_over_root_two(y, x)
@@ -43,6 +47,7 @@ def softmax_guarded_by_mask(scores: tensor) {
     => aten._softmax(product + aten.where.ScalarOther(sees, mask, 0), -1, false) * sees
 }
 
+#[finite]
 rule attention_softmax {
     aten.where.self(aten.logical_not(aten.any.dim(aten.logical_not(aten.eq.Scalar(scores, low)), -1, true)),
                     aten.full_like(y, 0), y @ aten._softmax(scores, -1, false))

@@ -8,6 +8,8 @@ def are_mergeable(a: tensor, b: tensor) =
     is_vector(a) and is_vector(b) and max(numel(a), numel(b)) > 1
     and prod(broadcast(a.shape, b.shape)) == max(numel(a), numel(b))
 
+#[rounds]
+#[finite]
 rule scale_twice {
     out @ circle.mul(circle.mul(x, const a), const b, act)
     where are_mergeable(a, b) and is_safe_product(a * b, a, b) and not feeds_step(out)
@@ -20,6 +22,8 @@ rule scale_twice {
     reject  f32[2] * constant([1, 1e-30], f32[2]) * constant([1, 1e-20], f32[2])
 }
 
+#[rounds]
+#[finite]
 rule scale_then_divide {
     out @ circle.div(circle.mul(x, const a), const b, act)
     where are_mergeable(a, b) and is_safe_product(a / b, a, b) and not feeds_step(out)
@@ -29,6 +33,8 @@ rule scale_then_divide {
     reject  floored(f32[2, 2] * constant([1, 2], f32[2]) / 41)
 }
 
+#[rounds]
+#[finite]
 rule scale_into_numerator {
     out @ circle.mul(circle.div(const a, x), const b, act)
     where are_mergeable(a, b) and is_safe_product(a * b, a, b) and not feeds_step(out)
@@ -38,6 +44,8 @@ rule scale_into_numerator {
     reject  circle.mul(circle.div(to(2, f32), within(f32[2, 3], 1, 2)), to(0.1, f32))
 }
 
+#[rounds]
+#[finite]
 rule bias_twice {
     out @ circle.add(circle.add(x, const a), const b, act)
     where are_mergeable(a, b) and all_finite(a + b) and not (cancels(a, b) or feeds_step(out))
@@ -49,6 +57,8 @@ rule bias_twice {
 }
 
 /// The scale moves up to the one before it, as between two norms.
+#[rounds]
+#[finite]
 rule scale_of_affine {
     out @ circle.mul(circle.add(circle.mul(x, const a), const b), const c, act)
     where are_mergeable(a, c) and are_mergeable(b, c) and not feeds_step(out)
@@ -61,6 +71,8 @@ rule scale_of_affine {
 /// SOFTMAX subtracts the maximum before it scales, so the scale must be positive.
 pub def is_softmax_scale(c: tensor, x: tensor) = sole_float(c, x) > 0 and all_finite(c)
 
+#[rounds]
+#[finite]
 rule scale_into_softmax {
     out @ circle.softmax(circle.mul(x, const c), beta)
     where is_softmax_scale(c, x) and not feeds_step(out)

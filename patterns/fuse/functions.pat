@@ -15,6 +15,8 @@ rule square_of_product {
 }
 
 /// It rounds once more, so only where that saves an operator, or most of the divisions.
+#[rounds]
+#[finite]
 rule div_by_sqrt {
     out @ circle.div(x, circle.sqrt(y), act)
     where is_float(y.dtype) and (all_equal(x, 1) or not proved(y.shape == out.shape) and not feeds_step(out))
@@ -25,6 +27,8 @@ rule div_by_sqrt {
     reject  floored(circle.div(f32[2, 3], circle.sqrt(f32[2, 1])))
 }
 
+#[rounds]
+#[finite]
 rule mean_twice {
     out @ circle.mean(circle.mean(x, first, keep), second, keep)
     where is_float(x.dtype) and not feeds_step(out)
@@ -37,6 +41,8 @@ rule mean_twice {
 }
 
 /// A layer norm is this too, once its mean is subtracted.
+#[rounds]
+#[finite]
 rule fuse_rms_norm {
     circle.mul(x, circle.rsqrt(circle.add(circle.mean(circle.square(x), [dim], true), const eps)))
     where dim == x.rank - 1 and known(x.shape[dim])
@@ -48,6 +54,8 @@ rule fuse_rms_norm {
 
 test def some_rms_norm(x: tensor, dims: int[]) = x * inverse_rms(x, dims, 1e-5)
 
+#[rounds]
+#[finite]
 rule scale_into_rms_norm {
     out @ circle.mul(circle.rms_norm(x, const gamma, eps), const c)
     where is_per_channel(c, x) and (all_equal(gamma, 1) or is_mild_scale(c) and not feeds_step(out))
@@ -63,6 +71,8 @@ test def some_tanh_gelu(x: tensor, half: float) =
     x * half * (circle.tanh((x + aten.pow.Tensor_Scalar(x, 3) * 0.044715) * sqrt(2 / PI)) + 1)
 
 /// 0.5 * x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))), as GPT-2 writes it.
+#[rounds]
+#[finite]
 rule fuse_gelu_tanh {
     y @ circle.mul(circle.mul(x, const half), circle.add(circle.tanh(circle.mul(cubic, const b)), const one))
     let circle.add(x, circle.mul(cube, const a)) = cubic
@@ -81,6 +91,8 @@ stage fuse
 
 test def some_hard_swish(x: tensor) = x * circle.add(x, to(3, f32), "RELU6") / 6
 
+#[rounds]
+#[finite]
 rule fuse_hard_swish {
     y @ circle.div(circle.mul(x, circle.add(x, const three, "RELU6")), const six)
     where is_about(three, 3) and is_about(six, 6) and y.shape == x.shape
@@ -93,12 +105,15 @@ test def some_prelu(x: tensor) = circle.relu(x) + weights(f32[3]) * circle.minim
 
 rule fuse_prelu {
     y @ circle.add(circle.relu(x), circle.mul(circle.minimum(x, zero), const slopes))
-    where is_float_bound(zero, 0, x) and y.shape == x.shape
+    where is_float_bound(zero, 0, x) and y.shape == x.shape and all_finite(slopes)
     => circle.prelu(x, slopes)
 
     example some_prelu(f32[2, 3])
+    reject  [circle.relu(x) + circle.minimum(x, to(0, f32)) * INF for x in [input(f32[3])]][0]
 }
 
+#[rounds]
+#[finite]
 rule fuse_instance_norm {
     circle.mul(centred @ circle.sub(x, circle.mean(x, dims, true)),
                circle.rsqrt(circle.add(circle.mean(circle.square(centred), dims, true), const eps)), act)
@@ -110,6 +125,8 @@ rule fuse_instance_norm {
     reject  standardized(f32[2, 3, 4, 2], [1, 3], 1e-5)[0]
 }
 
+#[rounds]
+#[finite]
 rule scale_into_instance_norm {
     out @ circle.mul(circle.instance_norm(x, const gamma, const beta, eps), const c, act)
     where is_per_channel(c, x) and is_mild_scale(c) and not feeds_step(out)
@@ -118,6 +135,8 @@ rule scale_into_instance_norm {
     example circle.instance_norm(f32[1, 2, 3, 2], weights(f32[2]), weights(f32[2]), 1e-5) * weights(f32[2])
 }
 
+#[rounds]
+#[finite]
 rule bias_into_instance_norm {
     out @ circle.add(circle.instance_norm(x, gamma, const beta, eps), const c, act)
     where is_per_channel(c, x) and biases_merge(beta, c, out)

@@ -7,10 +7,16 @@ stage fuse
 /// infinity would not distribute over a layer's sum.
 def scaled_along(w: tensor, dim: int, c: tensor) = w * laid_along(c, dim, w.rank)
 
+/// Whether the bias `c` may join the bias `b` of a layer, where `out` is the sum.
+pub def biases_merge(b: tensor?, c: tensor, out: tensor) =
+    b == none or all_equal(b, 0) or not (cancels(b, flat(c)) or feeds_step(out))
+
 for [Conv, some, filters] in [
     [circle.conv_2d, some_conv, 0], [circle.depthwise_conv_2d, some_depthwise, 3],
     [circle.transpose_conv, some_transpose_conv, 0],
 ] {
+    #[rounds]
+    #[finite]
     rule scale_into_convolution {
         out @ circle.mul(y @ Conv(filter: const w, bias: const b, act: "NONE", ..rest), const c, act)
         where is_float(w.dtype) and is_per_channel(c, y) and is_mild_scale(c) and not feeds_step(out)
@@ -24,6 +30,8 @@ for [Conv, some, filters] in [
         reject  floored(circle.mul(some(), to(0.04, f32)))
     }
 
+    #[rounds]
+    #[finite]
     rule bias_into_convolution {
         out @ circle.add(y @ Conv(bias: const b, act: "NONE", ..rest), const c, act)
         where is_per_channel(c, y) and biases_merge(b, c, out)
@@ -35,6 +43,8 @@ for [Conv, some, filters] in [
 }
 
 /// Tied weights stay as they are, or the file would hold them twice.
+#[rounds]
+#[finite]
 rule scale_into_fully_connected {
     out @ circle.mul(y @ circle.fully_connected(x, const w, b, keep), const c, act)
     where is_float(w.dtype) and used_once(w) and is_per_channel(c, y) and (b == none or b is const _)
@@ -46,6 +56,8 @@ rule scale_into_fully_connected {
     reject  floored(circle.mul(some_fully_connected(), to(0.04, f32)))
 }
 
+#[rounds]
+#[finite]
 rule bias_into_fully_connected {
     out @ circle.add(y @ circle.fully_connected(x, w, b, keep), const c, act)
     where is_per_channel(c, y) and (b == none or b is const _) and biases_merge(b, c, out)
@@ -111,6 +123,8 @@ rule sub_after_layer {
     example circle.sub(some_conv(), weights(f32[3]))
 }
 
+#[rounds]
+#[finite]
 rule div_after_layer {
     out @ circle.div(y, const c, act)
     where follows_layer(y) and is_vector(c) and is_mild_scale(1 / c) and not feeds_step(out)
@@ -122,6 +136,8 @@ rule div_after_layer {
 }
 
 /// A batch norm before its RELU and convolution, as in DenseNet. A positive scale passes through the RELU.
+#[rounds]
+#[finite]
 rule scale_through_relu {
     out @ circle.conv_2d(circle.add(circle.mul(x, const scale), const shift, "RELU"), const w, ..rest)
     where is_per_channel(scale, x) and is_per_channel(shift, x) and is_float(w.dtype) and used_once(w)
@@ -137,6 +153,8 @@ test def some_preactivated_conv(scale: tensor) =
     circle.conv_2d(circle.add(f32[1, 3, 3, 2] * scale, weights(f32[2]), "RELU"), weights(f32[3, 2, 2, 2]),
                    weights(f32[3]), "SAME", 1, 1)
 
+#[rounds]
+#[finite]
 rule fully_connected_side_by_side {
     out @ circle.add(circle.fully_connected(x, const v, a, keep), circle.fully_connected(x, const w, b, keep),
                      act)
@@ -152,6 +170,8 @@ test def some_two_layers(x: tensor) =
 
 /// Opt-in, because it rewrites a whole matrix at conversion to save one cheap operator.
 #[opt_in]
+#[rounds]
+#[finite]
 rule scale_before_fully_connected {
     out @ circle.fully_connected(circle.mul(x, const c), const w, ..rest)
     where is_float(w.dtype) and used_once(w) and is_per_channel(c, x)
@@ -163,6 +183,8 @@ rule scale_before_fully_connected {
 
 /// Opt-in, because it reads a whole matrix at conversion to save one cheap operator.
 #[opt_in]
+#[rounds]
+#[finite]
 rule bias_before_fully_connected {
     out @ circle.fully_connected(circle.add(x, const c), const w, b, ..rest)
     where is_float(w.dtype) and is_per_channel(c, x) and not feeds_step(out)

@@ -20,6 +20,8 @@ rule adjoint_rhs {
 }
 
 /// Core ATen scales both the queries and the keys.
+#[rounds]
+#[finite]
 rule matmul_scaled_twice {
     out @ circle.batch_matmul(circle.mul(a, const c), circle.mul(b, const d), ..rest)
     let scale = to(sole_float(c, a) * sole_float(d, b), f32)
@@ -30,6 +32,8 @@ rule matmul_scaled_twice {
     reject  circle.batch_matmul(f32[2, 3] * 0.5, f32[3, 4] * weights(f32[4]))
 }
 
+#[rounds]
+#[finite]
 rule query_scale_into_softmax {
     out @ circle.softmax(circle.batch_matmul(circle.mul(q, const c), ..rest), beta)
     where is_softmax_scale(c, q) and is_mild_scale(c) and not feeds_step(out)

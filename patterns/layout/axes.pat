@@ -87,6 +87,8 @@ rule layout_cumsum(p: int[]) {
 for [Op, t] in [[circle.mean, f32], [circle.sum, f32], [circle.reduce_prod, f32], [circle.reduce_max, f32],
                 [circle.reduce_min, f32], [circle.reduce_any, bool], [circle.reduce_all, bool]] {
     /// Without `keep_dims`, only the axes that are left need putting back in order.
+    #[rounds]
+    #[finite]
     rule layout_reduction(p: int[]) {
         Op(x, dims, keep, ..rest)
         where x.rank == len(p)

@@ -75,6 +75,7 @@ rule rrelu_with_noise {
 }
 
 /// The slopes lie along the channels, which are axis 1.
+#[finite]
 rule prelu {
     aten.prelu(x, slopes)
     => circle.prelu(x, circle.reshape(slopes, [numel(slopes) if x.rank > 0, ..ones(max(x.rank - 2, 0))]))
@@ -83,6 +84,7 @@ rule prelu {
     example aten.prelu(f32[4], weights(f32[1]))
 }
 
+#[finite]
 rule prelu_kernel {
     aten._prelu_kernel(x, slopes) => circle.prelu(x, slopes)
     example aten._prelu_kernel(f32[2, 3], weights(f32[1, 3]))

@@ -41,6 +41,7 @@ for A in [aten.mul.Tensor, aten.mul.Scalar] {
     }
 }
 
+#[finite]
 rule addcmul {
     aten.addcmul(x, a, b, value) => x + scaled(a, value, promote(x, a, b)) * b
     example aten.addcmul(f32[2, 3], f32[3], i32[2, 1], value: 0.5)

@@ -1,4 +1,5 @@
 // Scaled dot-product attention, and the layers that PyTorch fuses around it.
+#[finite]
 stage lower
 
 /// A mask as what is added to the scores.
@@ -67,6 +68,7 @@ rule flash_attention {
 /// The second result is the weights, which is what attending to an identity matrix gives.
 rule attention_math {
     aten._scaled_dot_product_attention_math(q, k, v, mask, dropout_mask: none, ..rest)
+    where is_float(q.dtype)
     let added = if mask == none then none else cast(mask, q.dtype)
     => [aten.scaled_dot_product_attention(q, k, items, added, ..rest) for items in [v, aten.eye(k.shape[-2])]]
 

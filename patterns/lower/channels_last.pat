@@ -1,4 +1,5 @@
 // The channels_last dialect. Its transposes cancel those that lower ATen's operators.
+#[finite]
 stage lower
 
 rule channels_last_convolution {

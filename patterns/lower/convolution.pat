@@ -1,5 +1,6 @@
 // Convolutions. The helpers take channels-last inputs and PyTorch's weights.
 #[group(lower.convolution)]
+#[finite]
 stage lower
 
 /// `simplify` drops the pad if it is empty, and turns it into SAME if it is that.

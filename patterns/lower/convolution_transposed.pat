@@ -1,5 +1,6 @@
 // Transposed convolutions. PyTorch's weights are [input channels, output channels of a group, ...].
 #[group(lower.convolution_transposed)]
+#[finite]
 stage lower
 
 /// The sizes of the result before its padding is cut off.

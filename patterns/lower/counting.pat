@@ -70,6 +70,7 @@ def ranked_element(rows: tensor[], ranks: tensor, x: tensor, dim: int, keep: boo
     [circle.reshape(aten.gather(y, -1, ranks), reduced_shape(x, reduced_axes(x, [dim]), keep)) for y in rows]
 
 /// The least of the most frequent elements, at its last position.
+#[finite]
 rule mode {
     aten.mode(x, dim, keep)
     let [rows, positions] = aten.sort(axis_last(x, dim))
@@ -81,6 +82,7 @@ rule mode {
 }
 
 /// NaN sorts last.
+#[assumes("that any of several equal elements may be named")]
 rule nanmedian_along {
     aten.nanmedian.dim(x, dim, keep)
     let rows = axis_last(x, dim)
@@ -92,6 +94,10 @@ rule nanmedian_along {
 }
 
 rule nanmedian {
-    aten.nanmedian(x) => aten.nanmedian.dim(flat(x), 0)[0]
+    aten.nanmedian(x)
+    where is_float(x.dtype) or maybe(numel(x) > 0) else "no integer is the median of none"
+    => if proved(numel(x) == 0) then filled(NAN, x.dtype[]) else aten.nanmedian.dim(flat(x), 0)[0]
+
     example aten.nanmedian(aten.sqrt(f32[2, 3]))
+    example aten.nanmedian(f32[0])
 }

@@ -147,16 +147,19 @@ rule linspace {
     example aten.linspace(0, $n - 1, 4)
 }
 
+#[finite]
 rule linspace_tensors {
     aten.linspace.Tensor_Tensor(start, end, count, dtype: t) => interpolated(start, end, count, t ?? f32)
     example aten.linspace.Tensor_Tensor(f32[], i64[], 4)
 }
 
+#[finite]
 rule linspace_from_tensor {
     aten.linspace.Tensor_Scalar(start, end, count, dtype: t) => interpolated(start, end, count, t ?? f32)
     example aten.linspace.Tensor_Scalar(f32[], 3, 4)
 }
 
+#[finite]
 rule linspace_to_tensor {
     aten.linspace.Scalar_Tensor(start, end, count, dtype: t) => interpolated(start, end, count, t ?? f32)
     example aten.linspace.Scalar_Tensor(0, f32[], 4)
@@ -164,9 +167,11 @@ rule linspace_to_tensor {
 
 rule logspace {
     aten.logspace(start, end, count, base, dtype: t)
+    where is_float(t ?? f32) else "PyTorch truncates the ends of an integer logspace"
     => constant([pow(base, n) for n in evenly_spaced(start, end, count)], (t ?? f32)[count])
 
     example aten.logspace(-1, 2, 4)
+    reject  aten.logspace(-1, 2, 3, dtype: i32)
 }
 
 rule shape_as_tensor {
@@ -233,10 +238,13 @@ for [A, WithPeriodic, a] in [[aten.hann_window, aten.hann_window.periodic, 0.5],
 /// Unlike `arange`, it includes its end.
 rule range_with_step {
     aten.range.step(start, end, step, dtype: t)
+    where is_float(t ?? f32) or all([n == int(n) for n in [start, end, step]])
+        else "PyTorch truncates the bounds of an integer range"
     let count = int((end - start) / step + 1)
     => constant([start + i * step for i in range(count)], (t ?? f32)[count])
 
     example aten.range.step(1, 4, 1.5)
+    reject  aten.range.step(3, 4, 1.5, dtype: i32)
 }
 
 rule range {

@@ -24,6 +24,7 @@ def delayed(x: tensor, dim: int, distance: int, fill: scalar) =
     aten.cat([filled(fill, x.dtype[..with(x.shape, axis(x, dim), distance)]),
               aten.slice.Tensor(x, dim, 0, -distance)], dim)
 
+#[finite]
 rule cumprod {
     aten.cumprod(x, dim, dtype: t)
     => fold y = cast(x, total_dtype(x, t)) for d in scan_distances(x, dim) then y * delayed(y, dim, d, 1)
@@ -78,11 +79,13 @@ def gaps_between(x: tensor, y: tensor, dim: int) =
 for [A, AtPoints, Total] in [[aten.trapezoid.dx, aten.trapezoid.x, sum_along],
                              [aten.trapz.dx, aten.trapz.x, sum_along],
                              [aten.cumulative_trapezoid.dx, aten.cumulative_trapezoid.x, aten.cumsum]] {
+    #[assumes("that no sum of integers wraps round")]
     rule trapezoid {
         A(y, dx, dim) => Total(trapezoids(y, dx, dim), dim)
         example A(f32[2, 3], dx: 0.5)
     }
 
+    #[assumes("that no sum of integers wraps round")]
     rule trapezoid_at_points {
         AtPoints(y, x, dim) => Total(trapezoids(y, gaps_between(x, y, dim), dim), dim)
         example AtPoints(f32[3, 2], f32[3], dim: 0)

@@ -1,5 +1,6 @@
 // Distances, angles and products of vectors.
 
+#[finite]
 stage lower
 
 rule dist {
@@ -42,6 +43,7 @@ def picked(x: tensor, dim: int, positions: int[]) =
 for A in [aten.pdist, aten._pdist_forward] {
     rule pdist {
         A(x, p)
+        where x.rank == 2
         let pairs = [[i, j] for i in range(x.shape[0]) for j in range(i + 1, x.shape[0])]
         let gaps = picked(x, 0, [i for [i, _] in pairs]) - picked(x, 0, [j for [_, j] in pairs])
         => aten.linalg_vector_norm(gaps, p, [1])

@@ -1,4 +1,5 @@
 // Sums of products over labelled axes. A term is the labels of one tensor's axes, as numbers.
+#[finite]
 stage lower
 
 def labels_among(labels: int[], others: int[]) = [l for l in labels if contains(others, l)]
@@ -119,6 +120,7 @@ rule bilinear {
 /// What core ATen makes of `bilinear`. Each operand names the axes that it lacks.
 rule trilinear {
     aten._trilinear(a, b, c, a_lacks, b_lacks, c_lacks, summed, ..)
+    where is_float(a.dtype)
     let rank = a.rank + len(a_lacks)
     let labels = [labels_besides(range(rank), [d % rank for d in dims])
                   for dims in [a_lacks, b_lacks, c_lacks, summed]]

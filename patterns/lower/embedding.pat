@@ -23,6 +23,7 @@ def bags_of_rows(table: tensor, ids: tensor, offsets: tensor, mode: int, scales:
 def bag_bookkeeping(ids: tensor) =
     [core.unsupported("only training uses this result", ids.dtype[0]) for _ in range(3)]
 
+#[assumes("that the offsets rise from 0 through a row of indices")]
 rule embedding_bag {
     aten.embedding_bag(table, ids, offsets, _, mode, _, scales, closed)
     => [bags_of_rows(table, ids, offsets, mode, scales, closed, none), ..bag_bookkeeping(ids)]
@@ -30,6 +31,7 @@ rule embedding_bag {
     example aten.embedding_bag(f32[5, 2], within(i64[4], 0, 4), constant([0, 1, 1], i64[3]), mode: 1)[0]
 }
 
+#[assumes("that the offsets rise from 0 through a row of indices")]
 rule embedding_bag_with_padding {
     aten.embedding_bag.padding_idx(table, ids, offsets, _, mode, _, scales, closed, padding)
     => [bags_of_rows(table, ids, offsets, mode, scales, closed, padding), ..bag_bookkeeping(ids)]
@@ -40,6 +42,7 @@ rule embedding_bag_with_padding {
 
 for Bags in [aten._embedding_bag, aten._embedding_bag_forward_only] {
     /// Here a padding index of -1 means none.
+    #[assumes("that the offsets rise from 0 through a row of indices")]
     rule embedding_bag_kernel {
         Bags(table, ids, offsets, _, mode, _, scales, closed, padding)
         => aten.embedding_bag.padding_idx(table, ids, offsets, false, mode, false, scales, closed,

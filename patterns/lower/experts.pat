@@ -3,6 +3,7 @@
 /// What the transformers library calls where it cannot use `aten._grouped_mm`.
 op transformers.grouped_mm_fallback(input: tensor, weight: tensor, offs: tensor)
 
+#[finite]
 stage lower
 
 /// The rows before `ends[0]` meet the first matrix, and so on. The length of a run depends on the data, so
@@ -18,6 +19,9 @@ rule grouped_mm {
 }
 
 rule grouped_mm_fallback {
-    transformers.grouped_mm_fallback(x, w, ends) => aten._grouped_mm(x, w, ends)
+    transformers.grouped_mm_fallback(x, w, ends)
+    where x.dtype == w.dtype
+    => aten._grouped_mm(x, w, ends)
+
     example transformers.grouped_mm_fallback(f32[3, 2], f32[2, 2, 4], constant([2, 3], i32[2]))
 }

@@ -1,4 +1,5 @@
 // Sampling an image at coordinates between -1 and 1.
+#[finite]
 stage lower
 
 def GRID_MODES = ["bilinear", "nearest", "bicubic"]
@@ -40,6 +41,7 @@ for [Sample, n] in [[aten.grid_sampler, 2], [aten.grid_sampler_2d, 2], [aten.gri
     /// Each point is a weighted sum of pixels. A grid lists its coordinates from the last axis to the first.
     rule grid_sample {
         Sample(x, grid, mode, padding, align)
+        where min(mode, padding) >= 0 else "there is no such mode"
         let [batch, channels, ..sizes] = x.shape
         let points = circle.reshape(grid, [batch, prod(grid.shape[1:-1]), len(sizes)])
         let axes = [grid_neighbours(aten.narrow(points, 2, len(sizes) - 1 - a, 1), sizes[a], GRID_MODES[mode],

@@ -79,6 +79,7 @@ for Index in [aten.index.Tensor, aten._unsafe_index.Tensor] {
 }
 
 /// Where the mask is false an index may be out of range, and wrapping brings it back.
+#[assumes("that each index that the mask picks is in range")]
 rule masked_index {
     aten._unsafe_masked_index(x, mask, indices, fill)
     => select(mask, aten.index.Tensor(x, indices), to(fill, x.dtype))

@@ -2,17 +2,20 @@
 
 stage lower
 
+#[finite]
 rule add_relu {
     aten._add_relu.Tensor(a, b, alpha) => aten.relu(aten.add.Tensor(a, b, alpha))
     example aten._add_relu.Tensor(f32[2, 3], f32[3], alpha: 2)
 }
 
+#[finite]
 rule add_number_relu {
     aten._add_relu.Scalar(a, b, alpha) => aten.relu(aten.add.Scalar(a, b, alpha))
     example aten._add_relu.Scalar(f32[2, 3], 0.5)
 }
 
 /// As on the CPU, the GELU is the exact one.
+#[finite]
 rule addmm_activation {
     aten._addmm_activation(x, a, b, beta, alpha, use_gelu)
     let y = aten.addmm(x, a, b, beta, alpha)
@@ -40,6 +43,7 @@ for [Internal, A] in [[aten._aminmax.dim, aten.aminmax], [aten._logcumsumexp, at
 /// Scores are [batch, heads, queries, keys]. A mask of type 1 is [batch, keys].
 rule masked_softmax {
     aten._masked_softmax(x, mask, dim, mask_type)
+    where x.rank == 4 or fused_layer_mask(mask, mask_type).rank <= x.rank else "this mask is for attention scores"
     => aten.softmax.int(x + fused_layer_mask(mask, mask_type), dim ?? -1)
 
     example aten._masked_softmax(f32[2, 1, 3, 3], constant([0, 0, 1, 1, 0, 0], bool[2, 3]), 3, 1)

@@ -1,5 +1,6 @@
 // Resizing. A scale factor of 0 stands for none. Coordinates are computed on f32 tensors, so that they
 // round as PyTorch's do; they fold unless a size is known only at run time.
+#[finite]
 stage lower
 
 /// The distance in the input between two cells of the result. A scale factor overrides the sizes.
@@ -33,6 +34,7 @@ def interpolated_along(x: tensor, dim: int, count: int, step: tensor, align: boo
 /// The kernel widens with the step, and what lies outside the input is left out of the mean.
 def antialiased_along(x: tensor, dim: int, count: int, step: tensor, mode: str) {
     where step is const _ else "antialiasing needs a fixed image size"
+    where (count - 0.5) * values(step)[0] <= x.shape[dim] + 1 else "the scale leads past the image"
     let stretch = max(values(step)[0], 1)
     let radius = if mode == "antialiased linear" then 1 else if mode == "antialiased cubic" then 2 else 3
     let at = (index_column(count, f32) + 0.5) * step - 0.5

@@ -1,5 +1,6 @@
 // Inverses, determinants and powers of matrices.
 
+#[finite]
 stage lower
 
 def matrix_column(m: tensor, k: int) = aten.narrow(m, -1, k, 1)
@@ -101,6 +102,7 @@ for A in [aten.linalg_matrix_power, aten.matrix_power] {
 
 rule increasing_vandermonde {
     aten.linalg_vander(x, count)
+    where x.rank > 0 else "it needs an axis"
     let columns = aten.expand(aten.unsqueeze(x, -1), [..x.shape, count ?? x.shape[-1]])
     => aten.cumprod(select(positions_along(columns, -1) < 1, 1, columns), -1)
 
@@ -154,6 +156,7 @@ rule singular_vectors {
 
 // Core ATen's forms. Most also give the factors, or LAPACK's status.
 
+#[assumes("that the matrix is well conditioned")]
 rule inverse_with_status {
     aten.linalg_inv_ex(a, _) => [aten.linalg_inv(a), factorised(i32[..a.shape[:-2]])]
     example aten.linalg_inv_ex(invertible())[0]
@@ -169,6 +172,7 @@ rule core_singular_vectors {
 
 def lu_factors(a: tensor) = [factorised(a.type), factorised(i32[..a.shape[:-1]])]
 
+#[assumes("that the matrix is well conditioned")]
 rule solve_with_factors {
     aten._linalg_solve_ex(a, b, left, _)
     => [aten.linalg_solve(a, b, left), ..lu_factors(a), factorised(i32[..a.shape[:-2]])]
@@ -176,11 +180,13 @@ rule solve_with_factors {
     example aten._linalg_solve_ex(invertible(), f32[2, 1])[0]
 }
 
+#[assumes("that the matrix is well conditioned")]
 rule determinant_with_factors {
     aten._linalg_det(a) => [aten.linalg_det(a), ..lu_factors(a)]
     example aten._linalg_det(invertible())[0]
 }
 
+#[assumes("that the matrix is well conditioned")]
 rule log_determinant_with_factors {
     aten._linalg_slogdet(a) => [..aten.linalg_slogdet(a), ..lu_factors(a)]
     example aten._linalg_slogdet(invertible())[1]

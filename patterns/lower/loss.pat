@@ -1,10 +1,13 @@
 // Losses.
 
+#[finite]
 stage lower
 
 /// PyTorch's `reduction`: 0 is "none", 1 is "mean" and 2 is "sum".
-def total_loss(losses: tensor, reduction: int) =
-    if reduction == 0 then losses else if reduction == 1 then aten.mean(losses) else aten.sum(losses)
+def total_loss(losses: tensor, reduction: int) {
+    where contains([0, 1, 2], reduction) else "there is no such reduction"
+    => if reduction == 0 then losses else if reduction == 1 then aten.mean(losses) else aten.sum(losses)
+}
 
 def weighted_by(x: tensor, weight: tensor?) = if weight == none then x else x * weight
 
@@ -36,6 +39,7 @@ rule smooth_l1_loss {
 /// PyTorch keeps each logarithm above -100.
 rule binary_cross_entropy {
     aten.binary_cross_entropy(p, target, weight, reduction)
+    where maybe(numel(p) == numel(target)) else "it takes a target for each element"
     let [log_yes, log_no] = [aten.clamp_min(l, -100) for l in [aten.log(p), aten.log1p(-p)]]
     => total_loss(weighted_by((target - 1) * log_no - target * log_yes, weight), reduction)
 
@@ -66,6 +70,7 @@ rule soft_margin_loss {
 
 rule margin_ranking_loss {
     aten.margin_ranking_loss(a, b, target, margin, reduction)
+    where target.dtype != u8 else "PyTorch negates the target, which wraps round"
     => total_loss(aten.relu(margin - target * (a - b)), reduction)
 
     example aten.margin_ranking_loss(f32[4], f32[4], f32[4], 0.5)
@@ -73,6 +78,7 @@ rule margin_ranking_loss {
 
 rule hinge_embedding_loss {
     aten.hinge_embedding_loss(x, target, margin, reduction)
+    where is_float(x.dtype)
     let apart = select(equal(target, 1), 0, aten.relu(margin - x))
     => total_loss(apart + select(equal(target, -1), 0, x), reduction)
 
@@ -159,7 +165,7 @@ for [A, Forward, cells] in [[aten.nll_loss, aten.nll_loss_forward, []],
 
 rule cross_entropy_of_probabilities {
     aten.cross_entropy_loss(x, target, weight, reduction, _, smoothing)
-    where is_float(target.dtype)
+    where is_float(target.dtype) and smoothing >= 0
     let logs = class_weighted(aten.log_softmax.int(x, class_axis(x)), weight)
     let smoothed = target * (1 - smoothing) + smoothing / x.shape[class_axis(x)]
     => total_loss(-aten.linalg_vecdot(logs, smoothed, class_axis(x)), reduction)
@@ -171,6 +177,8 @@ rule cross_entropy_of_probabilities {
 /// Smoothing gives a share of each target to all classes alike.
 rule cross_entropy {
     aten.cross_entropy_loss(x, target, weight, reduction, ignored, smoothing)
+    where not is_float(target.dtype)
+    where smoothing >= 0 else "the smoothing is negative"
     let logs = class_weighted(aten.log_softmax.int(x, class_axis(x)), weight)
     let mixed = if smoothing == 0 then logs
                 else logs * (1 - smoothing) + aten.mean.dim(logs, [class_axis(x)], true) * smoothing

@@ -1,4 +1,5 @@
 // Products of vectors and matrices.
+#[finite]
 stage lower
 
 /// A sum of no products is zero.

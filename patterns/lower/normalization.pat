@@ -1,4 +1,5 @@
 // Batch, instance, group, layer, RMS and weight normalisation.
+#[finite]
 stage lower
 
 def mean_over(x: tensor, dims: int[]) = if len(dims) == 0 then x else circle.mean(x, dims, true)
@@ -14,8 +15,12 @@ pub def standardized(x: tensor, dims: int[], eps: float) {
 }
 
 /// One number for each channel of `x`, shaped to broadcast over it.
-def along_channels(v: tensor?, x: tensor, otherwise: float) =
-    if v == none then to(otherwise, x.dtype) else circle.reshape(v, [numel(v), ..ones(x.rank - 2)])
+def along_channels(v: tensor?, x: tensor, otherwise: float) {
+    where has_channels_of(v, x) else "it takes one number for each channel"
+    => if v == none then to(otherwise, x.dtype) else circle.reshape(v, [numel(v), ..ones(x.rank - 2)])
+}
+
+def has_channels_of(v: tensor?, x: tensor) = v == none or maybe(numel(v) == x.shape[1])
 
 def channel_affine(x: tensor, w: tensor?, b: tensor?) = x * along_channels(w, x, 1) + along_channels(b, x, 0)
 
@@ -25,6 +30,7 @@ test def some_variance() = weights(f32[2], 0.5, 2)
 rule batch_norm_running {
     aten.native_batch_norm(x, w, b, mean, variance, training: false, eps: eps, ..)
     where mean != none and variance != none
+    where all([has_channels_of(v, x) for v in [w, b, mean, variance]]) else "it takes one number for each channel"
     let scale = circle.rsqrt(variance + eps) * (w ?? 1)
     => [channel_affine(x, scale, (b ?? 0) - mean * scale), filled(0, x.dtype[0]), filled(0, x.dtype[0])]
 
@@ -34,6 +40,7 @@ rule batch_norm_running {
 rule batch_norm_of_batch {
     aten.native_batch_norm(x, w, b, running_mean, _, training: true, eps: eps, ..)
     where running_mean == none else "batch norm is in training mode; call model.eval() before exporting"
+    where is_float(x.dtype)
     let [y, mean, rstd] = standardized(x, without(range(x.rank), 1), eps)
     => [channel_affine(y, w, b), circle.reshape(mean, x.shape[1:2]), circle.reshape(rstd, x.shape[1:2])]
 
@@ -140,10 +147,11 @@ rule layer_norm {
     example aten.layer_norm(f32[2, $n, 4], [4], weights(f32[4]), weights(f32[4]))
 }
 
-/// Without `eps`, it is the distance from 1 to the next f32.
+/// Without `eps`, it is the distance from 1 to the next float.
 rule fused_rms_norm {
     aten._fused_rms_norm(x, shape, w, eps)
-    let rstd = inverse_rms(x, last_axes(x, len(shape)), eps ?? pow(2, -23))
+    where len(shape) > 0 else "it needs an axis"
+    let rstd = inverse_rms(x, last_axes(x, len(shape)), eps ?? pow(2, if x.dtype == f64 then -52 else -23))
     => [x * rstd * (w ?? 1), rstd]
 
     example aten._fused_rms_norm(f32[2, 3, 4], [3, 4], none, none)
@@ -166,7 +174,11 @@ rule norm_except_dim {
 }
 
 rule weight_norm {
-    aten._weight_norm(v, g, dim) => v * (g / aten.norm_except_dim(v, 2, dim))
+    aten._weight_norm(v, g, dim)
+    let norms = aten.norm_except_dim(v, 2, dim)
+    where maybe(numel(g) == numel(norms)) else "it takes one gain for each norm"
+    => v * (g / norms)
+
     example aten._weight_norm(within(f32[2, 3, 4], 0.1, 1), f32[1, 1, 4], 2)
 }
 

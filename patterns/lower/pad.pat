@@ -57,6 +57,7 @@ for [Pad, rank] in [[aten.replication_pad1d, 1], [aten.replication_pad2d, 2], [a
 rule pad_circular {
     aten._pad_circular(x, pad)
     let added = added_cells(x, pad)
+    where maybe(numel(cropped_by(x, pad)) > 0) or numel(x) == 0 else "the crop leaves nothing to repeat"
     => fold y = cropped_by(x, pad) for d in axes_padded_by(x, pad)
        then cycled(y, d, -added[d][0], y.shape[d] + sum(added[d]))
 
@@ -81,8 +82,9 @@ rule pad_sequence {
     let longest = max([x.shape[0] for x in xs])
     let ends = [..zeros(2 * xs[0].rank - 2), ..(if side == "left" then [1, 0] else [0, 1])]
     let padded = [aten.constant_pad_nd(x, [end * (longest - x.shape[0]) for end in ends], value) for x in xs]
-    => aten.stack(padded, if batch_first then 0 else 1)
+    => aten.stack([cast(x, xs[0].dtype) for x in padded], if batch_first then 0 else 1)
 
     example aten.pad_sequence([f32[1, 2], f32[3, 2]])
     example aten.pad_sequence([i64[3], i64[2]], true, -1.0, "left")
+    example aten.pad_sequence([i32[1], i64[2]])
 }

@@ -89,6 +89,7 @@ rule max_pool3d {
 for [WithIndices, Pool, n] in [[aten.max_pool1d_with_indices, aten.max_pool1d, 1],
                                [aten.max_pool2d_with_indices, aten.max_pool2d, 2],
                                [aten.max_pool3d_with_indices, aten.max_pool3d, 3]] {
+    #[finite]
     rule max_pool_with_indices {
         WithIndices(x, kernel, stride, padding, dilation, ceil_mode)
         => [Pool(x, kernel, stride, padding, dilation, ceil_mode),

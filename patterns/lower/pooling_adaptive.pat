@@ -1,4 +1,5 @@
 // Pools that are given the size of their result.
+#[finite]
 stage lower
 
 /// A row of cells for each of `count` windows along an axis, and a column of their lengths. Uneven

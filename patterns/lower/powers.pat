@@ -59,6 +59,7 @@ rule pow_as_root {
     reject  aten.pow.Tensor_Scalar(f32[3], 1.5)
 }
 
+#[finite]
 rule pow_scalar {
     aten.pow.Tensor_Scalar(x, n) => aten.pow.Tensor_Tensor(x, to(n, promote(x, n)))
     example aten.pow.Tensor_Scalar(within(f32[3], 0.1, 3), 2.5)
@@ -100,6 +101,7 @@ rule exp2 {
     example aten.exp2(f32[3])
 }
 
+#[assumes("that f32 holds 2 to the power of each exponent")]
 rule ldexp {
     aten.ldexp.Tensor(x, n) => x * aten.exp2(n)
     example aten.ldexp.Tensor(f32[2, 3], i32[3])
@@ -163,11 +165,13 @@ rule entr {
 
 rule logit {
     aten.logit(x, eps)
+    where (eps ?? 0) <= 0.5 else "the bounds cross"
     let p = if eps == none or eps < 0 then as_float(x) else aten.clamp(as_float(x), eps, 1 - eps)
     => circle.log(p) - circle.log(1 - p)
 
     example aten.logit(within(f32[3], 0.1, 0.9))
     example aten.logit(f32[2, 3], 0.01)
+    reject  aten.logit(f32[3], 1.0)
 }
 
 /// Scales the operands first, so that their squares neither overflow nor vanish. Infinity wins over NaN.

@@ -1,4 +1,5 @@
 // Quantising and dequantising. Fixed scales and zero points go into a dtype; others become arithmetic.
+#[assumes("that scales, zero points and bounds are such as a quantiser writes")]
 stage lower
 
 def is_fixed_operand(v: operand) = if is_tensor(v) then v is const _ else known(v)

@@ -11,6 +11,7 @@ op torchao.choose_qparams_affine(input: tensor, mapping_type: str, block_size: i
 stage aten
 
 /// The least scale depends on the model's precision, which lowering no longer sees.
+#[finite]
 rule choose_qparams_affine_of_half {
     torchao.choose_qparams_affine(x, eps: none, ..rest)
     where x.dtype.bits == 16
@@ -19,6 +20,7 @@ rule choose_qparams_affine_of_half {
     example torchao.choose_qparams_affine(within(f16[2, 4], -0.01, 0.01), "SYMMETRIC", [1, 4], i8)
 }
 
+#[assumes("that scales, zero points and bounds are such as a quantiser writes")]
 stage lower
 
 /// `[size, count]` for each axis of `x` once its blocks have axes of their own. The count is of scales.

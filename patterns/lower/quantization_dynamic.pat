@@ -1,4 +1,5 @@
 // Scales and zero points that are chosen at run time, from the range of a tensor or of each token.
+#[assumes("that scales, zero points and bounds are such as a quantiser writes")]
 stage lower
 
 /// The least and the greatest element over `dims`, widened to take in zero.

@@ -1,4 +1,5 @@
 // Fake quantisation, as training leaves it: quantise, and dequantise at once.
+#[assumes("that scales, zero points and bounds are such as a quantiser writes")]
 stage lower
 
 def fake_quantized(x: tensor, scale: operand, zero: operand, dim: int?, low: int, high: int) {

@@ -1,7 +1,9 @@
 // Recurrent layers, unrolled over time. A state is [h], or [h, c] for an LSTM.
+#[finite]
 stage lower
 
 def lstm_step(gates: tensor, c: tensor) {
+    where maybe(gates.shape[-1] == 4 * c.shape[-1]) else "it takes four gates for each cell"
     let [input, forget, candidate, output] = aten.chunk(gates, 4, -1)
     let next = circle.logistic(forget) * c + circle.logistic(input) * circle.tanh(candidate)
     => [circle.logistic(output) * circle.tanh(next), next]

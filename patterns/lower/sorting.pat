@@ -8,12 +8,14 @@ def greatest(x: tensor, k: int, dim: int) {
     => [cast(axis_restored(top, x, dim), x.dtype), cast(axis_restored(positions, x, dim), i64)]
 }
 
+#[assumes("that any of several equal elements may be named")]
 rule topk_largest {
     aten.topk(x, k, dim, largest: true, ..) => greatest(x, k, dim)
     example aten.topk(without_ties(), 2)
 }
 
 /// Flipping the bits turns the order round, where negating the least integer would overflow.
+#[assumes("that any of several equal elements may be named")]
 rule topk_smallest_integers {
     aten.topk(x, k, dim, largest: false, ..)
     where not is_float(x.dtype)
@@ -25,6 +27,7 @@ rule topk_smallest_integers {
 }
 
 /// NaN comes last, even after infinity.
+#[assumes("that any of several equal elements may be named")]
 rule topk_smallest {
     aten.topk(x, k, dim, largest: false, ..)
     let keys = select(aten.isnan(x), -INF, aten.clamp_min(-x, limits(x.dtype)[0]))
@@ -39,6 +42,7 @@ pub test def without_ties() = within(f32[2, 4], 0, 0.5) + constant([3, 1, 4, 0, 
 
 pub def length_along(x: tensor, dim: int) = if x.rank == 0 then 1 else x.shape[dim]
 
+#[assumes("that any of several equal elements may be named")]
 rule sort {
     aten.sort(x, dim, descending) => aten.topk(x, length_along(x, dim), dim, descending)
     example aten.sort(without_ties())
@@ -51,6 +55,7 @@ rule stable_sort {
     example aten.sort.stable(bool[4, 2], stable: true, dim: 0, descending: true)
 }
 
+#[assumes("that any of several equal elements may be named")]
 rule argsort {
     aten.argsort(x, dim, descending) => aten.sort(x, dim, descending)[1]
     example aten.argsort(without_ties(), 0, true)
@@ -67,6 +72,7 @@ rule msort {
 }
 
 /// PyTorch leaves open which of several equal elements gives the position.
+#[assumes("that any of several equal elements may be named")]
 rule kthvalue {
     aten.kthvalue(x, k, dim, keep)
     let shape = reduced_shape(x, reduced_axes(x, [dim]), keep)
@@ -77,6 +83,7 @@ rule kthvalue {
 }
 
 /// The lower of two middle elements, or the first NaN.
+#[assumes("that any of several equal elements may be named")]
 rule median_along {
     aten.median.dim(x, dim, keep)
     let [middle, position] = aten.kthvalue(x, div(length_along(x, dim) + 1, 2), dim, keep)
@@ -127,6 +134,7 @@ def boundaries_passed(x: tensor, boundaries: tensor, right: bool, narrow: bool) 
     => cast(aten.sum.dim_IntList(circle.logical_not(ahead), [-1], dtype: i32), if narrow then i32 else i64)
 }
 
+#[assumes("that the boundaries are sorted")]
 rule searchsorted {
     aten.searchsorted.Tensor(boundaries, x, narrow, right, side, _)
     let t = promote(x.dtype, boundaries.dtype)
@@ -136,6 +144,7 @@ rule searchsorted {
     example aten.searchsorted.Tensor(constant([-1, 0, 1, 2], i64[2, 2]), i64[2, 3], side: "right")
 }
 
+#[assumes("that the boundaries are sorted")]
 rule searchsorted_number {
     aten.searchsorted.Scalar(boundaries, n, ..rest)
     => aten.searchsorted.Tensor(boundaries, to(n, promote(boundaries, n)), ..rest)
@@ -143,11 +152,13 @@ rule searchsorted_number {
     example aten.searchsorted.Scalar(aten.msort(f32[4]), 0.5)
 }
 
+#[assumes("that the boundaries are sorted")]
 rule bucketize {
     aten.bucketize.Tensor(x, boundaries, ..rest) => aten.searchsorted.Tensor(boundaries, x, ..rest)
     example aten.bucketize.Tensor(f32[2, 3], constant([-1, 0, 2], f32[3]), out_int32: true, right: true)
 }
 
+#[assumes("that the boundaries are sorted")]
 rule bucketize_number {
     aten.bucketize.Scalar(n, boundaries, ..rest) => aten.searchsorted.Scalar(boundaries, n, ..rest)
     example aten.bucketize.Scalar(0.5, aten.msort(f32[4]))

@@ -3,6 +3,7 @@
 stage lower
 
 /// Centres the values first: the mean of their squares, less the square of their mean, would cancel.
+#[finite]
 rule var {
     aten.var.correction(x, dims, correction, keep)
     let squares = aten.square(x - aten.mean.dim(x, dims, true))
@@ -14,6 +15,7 @@ rule var {
     example aten.var.correction(f32[2, 3], [-1], correction: 0, keepdim: true)
 }
 
+#[finite]
 rule std {
     aten.std.correction(x, ..rest) => circle.sqrt(aten.var.correction(x, ..rest))
     example aten.std.correction(f32[2, 3], correction: 0.5)
@@ -21,6 +23,7 @@ rule std {
 
 for [A, Spread] in [[aten.var_mean.correction, aten.var.correction],
                     [aten.std_mean.correction, aten.std.correction]] {
+    #[finite]
     rule spread_and_mean {
         A(x, dims, correction, keep) => [Spread(x, dims, correction, keep), aten.mean.dim(x, dims, keep)]
         example A(f32[2, 3], [1], keepdim: true)
@@ -33,11 +36,13 @@ for [A, Over, Corrected] in [
     [aten.std, aten.std.dim, aten.std.correction],
     [aten.std_mean, aten.std_mean.dim, aten.std_mean.correction],
 ] {
+    #[finite]
     rule spread_of_all {
         A(x, unbiased) => Over(x, none, unbiased)
         example A(f32[2, 3])
     }
 
+    #[finite]
     rule spread_over {
         Over(x, dims, unbiased, keep) => Corrected(x, dims, if unbiased then 1 else 0, keep)
         example Over(f32[2, 3], [1], false)
@@ -56,6 +61,7 @@ def p_norm(x: tensor, p: float, dims: int[]?, keep: bool) =
 
 /// Over an axis of size 1 that is counted from the end, the exporter records the axis as kept.
 #[retypes]
+#[finite]
 rule vector_norm {
     aten.linalg_vector_norm(x, p, dims, keep, dtype: t) => p_norm(cast(x, t ?? x.dtype), p, dims, keep)
     example aten.linalg_vector_norm(f32[2, 3], 2, [-1], true)
@@ -68,6 +74,7 @@ rule vector_norm {
 def unit_matrices(x: tensor) = x / aten.clamp_min(aten.linalg_vector_norm(x, 2, [-2, -1], true), 1e-30)
 
 /// The greatest singular value. Squaring x·xᵀ 20 times leaves only its top eigenvectors, with trace 1.
+#[finite]
 rule spectral_norm {
     aten.linalg_matrix_norm(x, 2, dims, keep, dtype: t)
     let unit = unit_matrices(aten.movedim.intlist(cast(x, t ?? x.dtype), dims, [-2, -1]))
@@ -80,6 +87,7 @@ rule spectral_norm {
 }
 
 /// The greatest or least sum of a column (order ±1) or of a row (order ±∞).
+#[finite]
 rule matrix_norm {
     aten.linalg_matrix_norm(x, p, [rows, columns], keep, dtype: t)
     where p != -2 else "Circle cannot find the least singular value"
@@ -93,6 +101,7 @@ rule matrix_norm {
 
 for A in [aten.linalg_matrix_norm.str_ord, aten.linalg_norm.ord_str] {
     #[retypes]
+    #[finite]
     rule named_norm {
         A(x, name, dims, ..rest)
         where name == "fro" else "Circle cannot find all singular values"
@@ -105,6 +114,7 @@ for A in [aten.linalg_matrix_norm.str_ord, aten.linalg_norm.ord_str] {
 
 /// An order with two axes means a matrix norm.
 #[retypes]
+#[finite]
 rule linalg_norm {
     aten.linalg_norm(x, p, dims, ..rest)
     let axes = dims ?? range(x.rank)
@@ -115,34 +125,40 @@ rule linalg_norm {
     example aten.linalg_norm(f32[2, 3], INF)
 }
 
+#[finite]
 rule norm {
     aten.norm.Scalar(x, p) => aten.linalg_vector_norm(x, p)
     example aten.norm.Scalar(f32[2, 3], 1)
 }
 
 #[retypes]
+#[finite]
 rule norm_over {
     aten.norm.ScalarOpt_dim(x, p, ..rest) => aten.linalg_vector_norm(x, p ?? 2, ..rest)
     example aten.norm.ScalarOpt_dim(f32[2, 3], none, [1])
 }
 
+#[finite]
 rule norm_in_dtype {
     aten.norm.ScalarOpt_dtype(x, p, t) => aten.linalg_vector_norm(x, p ?? 2, dtype: t)
     example aten.norm.ScalarOpt_dtype(f32[2, 3], 1, dtype: f32)
 }
 
 #[retypes]
+#[finite]
 rule norm_over_in_dtype {
     aten.norm.ScalarOpt_dim_dtype(x, p, ..rest) => aten.linalg_vector_norm(x, p ?? 2, ..rest)
     example aten.norm.ScalarOpt_dim_dtype(f32[2, 3], INF, [0], true, dtype: f32)
 }
 
 #[retypes]
+#[finite]
 rule frobenius_norm {
     aten.frobenius_norm.dim(x, dims, keep) => aten.linalg_vector_norm(x, 2, dims, keep)
     example aten.frobenius_norm.dim(f32[2, 3], [0, 1])
 }
 
+#[finite]
 rule renorm {
     aten.renorm(x, p, dim, limit)
     let norm = aten.linalg_vector_norm(x, p, without(range(x.rank), axis(x, dim)), true)

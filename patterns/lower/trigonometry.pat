@@ -91,8 +91,9 @@ rule asinh {
 }
 
 rule acosh {
-    aten.acosh(x) => log_of_twice_or(x, aten.log1p((x - 1.0) + aten.sqrt(x - 1.0) * aten.sqrt(x + 1.0)))
+    aten.acosh(x) => log_of_twice_or(as_float(x), aten.log1p((x - 1.0) + aten.sqrt(x - 1.0) * aten.sqrt(x + 1.0)))
     example aten.acosh(within(f32[2, 3], 1, 5))
+    example aten.acosh(within(u8[3], 1, 5))
 }
 
 rule atanh {

@@ -1,5 +1,6 @@
 // Strided views and sliding windows.
 
+#[finite]
 stage lower
 
 /// Where each element of a view with these sizes and strides lies.

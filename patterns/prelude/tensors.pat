@@ -7,7 +7,10 @@ op core.unsupported(why: str, like: type) { => like }
 
 /// A run-time size as a tensor of i32 or i64, which the `sizes` stage computes.
 #[primitive]
-op core.size(size: int, t: dtype = i32) { => t[] }
+op core.size(size: int, t: dtype = i32) {
+    where t != bool else "a size is a number"
+    => t[]
+}
 
 /// How `legalize` rules are shown each output of a graph, last of all. It never stays in the graph.
 #[primitive]

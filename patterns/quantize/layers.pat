@@ -63,6 +63,7 @@ for [Layer, dim, some] in QUANTIZED_LAYERS {
     }
 
     /// With the next rule, this folds a batch norm. Only an integer kernel is worth a copy of tied weights.
+    #[finite]
     rule scale_into_quantized_layer {
         circle.mul(y @ Layer(x, circle.dequantize(const w), b, act: "NONE", ..rest), const c, act)
         where is_per_channel(c, y) and (b == none or b is const _)

@@ -135,13 +135,20 @@ def pooled_codes(v: tensor) =
         and is_per_tensor(x.dtype) and all_equal(value, -INF)
     then circle.padv2(x, cells, circle.quantize(value, x.dtype)) else codes_behind(v)
 
+/// A window of nothing but padding gives -infinity, which has no code.
+def has_codes_in_each_window(padded: tensor, padding: str, kh: int, kw: int) =
+    padded is circle.padv2(x, [[0, 0], rows, columns, [0, 0]], _) and padding == "VALID"
+    and max(rows) < kh and max(columns) < kw and numel(x) > 0
+
 rule dequantize_after_max_pool {
-    circle.max_pool_2d(v, act: "NONE", ..rest)
+    circle.max_pool_2d(v, padding, sh, sw, kh, kw)
     let x = pooled_codes(v)
     where is_per_tensor(x.dtype)
-    => circle.dequantize(circle.max_pool_2d(x, ..rest))
+    where not v is circle.padv2(..) or has_codes_in_each_window(v, padding, kh, kw)
+    => circle.dequantize(circle.max_pool_2d(x, padding, sh, sw, kh, kw))
 
     example some_max_pool(some_dequantized(u8, [1, 2, 3, 2]))
     example some_max_pool(some_bordered(some_dequantized(i8, [1, 2, 3, 2]), -INF))
     reject  some_max_pool(some_bordered(some_dequantized(i8, [1, 2, 3, 2]), 0.01))
+    reject  circle.max_pool_2d(some_bordered(some_dequantized(i8, [1, 2, 3, 2]), -INF), "VALID", 1, 1, 1, 1)
 }

@@ -21,6 +21,7 @@ pub test def some_bordered(x: tensor, value: float) =
     circle.padv2(x, around_image([[1, 1], [1, 1]]), to(value, f32))
 
 for Conv in [circle.conv_2d, circle.depthwise_conv_2d] {
+    #[finite]
     rule pad_into_convolution {
         Conv(shared circle.pad(x, [[0, 0], rows, columns, [0, 0]]), w, b, "VALID", sh, sw, dh, dw, ..rest)
         let [mode, ..] = implicit_paddings(x, [rows, columns], w.shape[1:3], [sh, sw], [dh, dw])
@@ -56,7 +57,7 @@ rule pad_into_max_pool {
 rule pad_rectified_with_zeros {
     circle.max_pool_2d(circle.padv2(x, pads, value), "VALID", sh, sw, kh, kw, act)
     let [[0, 0], rows, columns, [0, 0]] = pads
-    where all_equal(value, -INF) and max(rows) < kh and max(columns) < kw
+    where all_equal(value, -INF) and max(rows) < kh and max(columns) < kw and maybe(numel(x) > 0)
     where x is (circle.relu(_) | circle.conv_2d(act: "RELU", ..) | circle.add(act: "RELU", ..))
     => circle.max_pool_2d(circle.pad(x, pads), "VALID", sh, sw, kh, kw, act)
 

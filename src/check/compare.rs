@@ -29,6 +29,8 @@ pub struct Allowance {
     pub share: f64,
     /// How large the inputs are.
     pub magnitude: f64,
+    /// No result counts as smaller than this.
+    pub floor: f64,
     /// How many times the usual rounding.
     pub looseness: f64,
     /// By element, or empty: how far rounding the inputs moves the result.
@@ -37,7 +39,14 @@ pub struct Allowance {
 
 impl Default for Allowance {
     fn default() -> Allowance {
-        Allowance { slack: 0.0, share: 0.0, magnitude: 1.0, looseness: 1.0, wobble: vec![] }
+        Allowance {
+            slack: 0.0,
+            share: 0.0,
+            magnitude: 1.0,
+            floor: 1.0,
+            looseness: 1.0,
+            wobble: vec![],
+        }
     }
 }
 
@@ -45,19 +54,25 @@ fn is_same(a: Number, b: Number) -> bool {
     a == b || (a.as_f64().is_nan() && b.as_f64().is_nan())
 }
 
-/// But for the sign of a zero.
+/// But for the sign of a zero, and for numbers so small that halving them loses a bit.
 pub fn are_identical(expected: &Array, found: &Array) -> bool {
+    let is_tiny = |number: Number| number.as_f64().abs() < 2.0 * f64::from(f32::MIN_POSITIVE);
     type_of(expected) == type_of(found)
-        && expected.numbers().zip(found.numbers()).all(|(a, b)| is_same(a, b))
+        && expected
+            .numbers()
+            .zip(found.numbers())
+            .all(|(a, b)| is_same(a, b) || (is_tiny(a) && is_tiny(b)))
 }
 
 /// The first element that is further from the expected one than is allowed.
 fn first_difference(expected: &Array, found: &Array, allowance: &Allowance) -> Option<usize> {
-    let Allowance { slack, share, magnitude, looseness, wobble } = allowance;
+    let Allowance { slack, share, magnitude, floor, looseness, wobble } = allowance;
     let sizes = expected.numbers().map(|number| number.as_f64().abs());
-    let ordinary = sizes.filter(|size| *size < OUTLIER * magnitude.max(1.0));
-    let scale = ordinary.fold(magnitude.min(1.0), f64::max);
+    let ordinary = sizes.filter(|size| *size < OUTLIER * magnitude.max(1.0).powi(2));
+    let scale = ordinary.fold(*floor, f64::max);
     let (relative, absolute) = tolerances(expected.scalar());
+    // Near zero, f16 is evenly spaced.
+    let slack = slack + if expected.scalar() == Scalar::F16 { 2e-7 } else { 0.0 };
     let wobble = wobble.iter().map(|moved| 8.0 * moved).chain(std::iter::repeat(0.0));
     expected.numbers().zip(found.numbers()).zip(wobble).position(|(pair, wobble)| match pair {
         (Number::Int(a), Number::Int(b)) => a.abs_diff(b) as f64 > slack + wobble,

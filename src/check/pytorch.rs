@@ -130,9 +130,20 @@ impl Interpreter {
 
     /// `None` if PyTorch refuses the graph or its inputs.
     pub fn run(&self, graph: &Graph, trial: &Trial) -> Option<Outputs> {
+        self.ask(graph, trial, false)
+    }
+
+    /// Whether `torch.export` would take the graph, and record the types that it has eagerly.
+    pub fn exports(&self, graph: &Graph, trial: &Trial) -> bool {
+        self.ask(graph, trial, true).is_some()
+    }
+
+    fn ask(&self, graph: &Graph, trial: &Trial, of_export: bool) -> Option<Outputs> {
         let mut process = self.process.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut child, mut answers) = process.take().or_else(|| self.start())?;
-        let (question, mut line) = (format!("{}\n", graph_json(graph, trial)), String::new());
+        let graph = graph_json(graph, trial);
+        let (question, mut line) =
+            (format!("{}\n", json!([graph[0], graph[1], of_export])), String::new());
         let asked = child.stdin.as_mut()?.write_all(question.as_bytes());
         if asked.and_then(|()| answers.read_line(&mut line)).unwrap_or(0) == 0 {
             child.wait().ok();

@@ -17,6 +17,7 @@ pub use self::subject::Subject;
 use super::evaluate::{Obstacle, Runnable};
 use super::pytorch::Interpreter;
 use super::snapshot::indented;
+use super::trial::Trial;
 
 mod arguments;
 pub mod claim;
@@ -85,7 +86,7 @@ pub struct Outcome {
 pub enum Doubt {
     Rounds,
     Wraps,
-    /// A lowering ends in an error, so that a conversion refuses the node.
+    /// A lowering ends in an error, or what a rule builds is not lowered, so that a conversion refuses the node.
     Refuses,
 }
 
@@ -273,7 +274,35 @@ impl Search<'_> {
         Some(Oracle::Kernels(name, Box::new(runnable)))
     }
 
+    /// A type rule lets pass what may hold at some run-time size, but a model has to run at each.
+    fn is_valid(&self, sketch: &Sketch, example: &Example) -> bool {
+        let builds =
+            |trial: &Trial| sketch.at_sizes_of(trial).build(self.rules, usize::MAX).is_ok();
+        let trials = Trial::all_of(example, 1);
+        let python = self.python.filter(|python| python.knows(&example.graph)).zip(trials.first());
+        sketch.is_writable()
+            && trials.iter().all(builds)
+            && python.is_none_or(|(python, trial)| python.exports(&example.graph, trial))
+    }
+
     fn examine(
+        &self,
+        variation: &Variation,
+        example: &Example,
+        recipes: &[(Kind, u64)],
+        checks_cycle: bool,
+    ) -> Finding {
+        match self.finding(variation, example, recipes, checks_cycle) {
+            Finding::Wrong { .. } | Finding::Refused(_)
+                if !self.is_valid(&variation.sketch, example) =>
+            {
+                Finding::Missed
+            }
+            finding => finding,
+        }
+    }
+
+    fn finding(
         &self,
         variation: &Variation,
         example: &Example,
@@ -303,7 +332,10 @@ impl Search<'_> {
         let runnable = match Runnable::new(&after, self.rules) {
             Ok(runnable) => runnable,
             Err(Obstacle::NoKernel(_)) => return Finding::Fired(Agreement::Unknown),
-            Err(Obstacle::NotLowered(how)) => return unless_meaningless(how),
+            Err(Obstacle::NotLowered(how)) if oracle.has_a_result(example) => {
+                return Finding::Refused(how);
+            }
+            Err(Obstacle::NotLowered(_)) => return Finding::Missed,
         };
         let judge =
             Judge { example, oracle: &oracle, after: &runnable, claim: self.subject.claim() };
@@ -345,7 +377,8 @@ impl Search<'_> {
                 (least, failure) = (variation, (how, kind));
             }
         }
-        let has_extremes = least.sketch.order().iter().any(|part| has_extremes(&least.sketch.parts[*part]));
+        let has_extremes =
+            least.sketch.order().iter().any(|part| has_extremes(&least.sketch.parts[*part]));
         let help = match failure.1 {
             Some(Kind::NotFinite | Kind::Extreme) => FINITE_HELP,
             Some(Kind::Scaled(factor)) if !(1e-9..1e9).contains(&factor) => FINITE_HELP,
@@ -368,6 +401,8 @@ fn has_extremes(part: &Part) -> bool {
     let is_extreme = |x: f64| x.is_nan() || x.abs() > 1e20 || (x != 0.0 && x.abs() < 1e-20);
     match part {
         Part::Constant { array, .. } => array.numbers().any(|number| is_extreme(number.as_f64())),
-        _ => part.args().iter().any(|arg| matches!(arg, Arg::Plain(value) if value.as_float().is_some_and(is_extreme))),
+        _ => part.args().iter().any(
+            |arg| matches!(arg, Arg::Plain(value) if value.as_float().is_some_and(is_extreme)),
+        ),
     }
 }

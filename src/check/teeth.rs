@@ -8,10 +8,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::examiner::Examiner;
-use super::{Suite, Verdict, program_of};
-
-/// How many rules get each kind of mistake.
-const SAMPLE: usize = 100;
+use super::pytorch::Interpreter;
+use super::{DEFAULT_SEARCH, Suite, Verdict, program_of};
 
 /// Alters a step, or says that it cannot. It may add a literal.
 type Mistake = fn(&mut Step, &Program, &mut Vec<Literal>) -> bool;
@@ -86,43 +84,112 @@ fn altered(program: &Program, rule: usize, site: usize, mistake: Mistake) -> Pro
     altered
 }
 
+const KINDS: [(&str, Mistake); 3] = [
+    ("swapped operands", swap_operands),
+    ("a dropped guard", drop_guard),
+    ("another constant", change_constant),
+];
+
+struct Bench {
+    suite: Suite,
+    program: Program,
+    python: Option<Interpreter>,
+}
+
+impl Bench {
+    fn new(python: Option<Interpreter>) -> Bench {
+        let program = program_of(&circlet_patterns::built_in().tables).unwrap();
+        Bench { suite: Suite::built_in().unwrap(), program, python }
+    }
+
+    fn name(&self, rule: usize) -> &str {
+        &self.program.tables.rules[rule].name
+    }
+
+    /// As for a user's rule, a lowering is compared with PyTorch or else with the built-in one.
+    fn verdict(&self, book: &Rulebook, index: usize, search: usize) -> Option<Verdict> {
+        let rule = book.rules().iter().find(|rule| rule.name() == self.name(index))?;
+        let (built_in, records) = (Some(&self.suite.book), &self.suite.records);
+        let examiner = Examiner { rule, book, compiled: None, built_in, records };
+        Some(match examiner.examine()?.1 {
+            Verdict::Passed if search > 0 => self.suite.verdict_of(
+                rule,
+                examiner.search(search, self.python.as_ref()),
+                &mut vec![],
+            ),
+            verdict => verdict,
+        })
+    }
+
+    /// A rule that passes and a step of it, for one member of each of so many families.
+    fn places(&self, mistake: Mistake, count: usize) -> Vec<(usize, usize)> {
+        let (mut random, rules) = (fastrand::Rng::with_seed(1), &self.program.tables.rules);
+        let families = (0..rules.len()).unique_by(|rule| self.name(*rule).split('[').next());
+        let searched = families.filter(|rule| rules[*rule].attributes.assumes.is_none());
+        let site_in = |rule| Some((rule, random.choice(sites(&self.program, rule, mistake))?));
+        let mut places = searched.filter_map(site_in).collect_vec();
+        random.shuffle(&mut places);
+        let passes =
+            |at: &(usize, usize)| self.verdict(&self.suite.book, at.0, 0) == Some(Verdict::Passed);
+        places.into_iter().filter(passes).take(count).collect()
+    }
+
+    fn escapes(
+        &self,
+        places: &[(usize, usize)],
+        mistake: Mistake,
+        search: usize,
+    ) -> Vec<(usize, usize)> {
+        let fails = |book: &Rulebook, rule| {
+            matches!(self.verdict(book, rule, search), Some(Verdict::Failed(_)))
+        };
+        let escapes = |(rule, site): &&(usize, usize)| {
+            let mut book = self.suite.book.clone();
+            book.add_program(altered(&self.program, *rule, *site, mistake)).unwrap();
+            !fails(&book, *rule)
+        };
+        places.par_iter().filter(escapes).copied().collect()
+    }
+
+    fn names(&self, places: &[(usize, usize)]) -> String {
+        places
+            .iter()
+            .map(|(rule, site)| format!("{} (step {site})", self.name(*rule)))
+            .sorted()
+            .join(", ")
+    }
+}
+
+/// Of all that are planted, though some are no mistakes.
 #[test]
 fn most_altered_rules_are_caught() {
-    let suite = Suite::built_in().unwrap();
-    let program = program_of(&circlet_patterns::built_in().tables).unwrap();
-    let name = |rule: usize| &*program.tables.rules[rule].name;
-    let verdict = |book: &Rulebook, index: usize| {
-        let (rule, records) =
-            (book.rules().iter().find(|r| r.name() == name(index))?, &suite.records);
-        Some(Examiner { rule, book, compiled: None, built_in: None, records }.examine()?.1)
-    };
-    // Many guards only choose between two right results, so that only a `reject` notices.
-    let kinds: [(&str, Mistake, usize); 3] = [
-        ("swapped operands", swap_operands, 85),
-        ("a dropped guard", drop_guard, 30),
-        ("another constant", change_constant, 70),
-    ];
-    let mut random = fastrand::Rng::with_seed(1);
-    let too_few = kinds.map(|(kind, mistake, least_percent)| {
-        // One member of each family, so that the large families do not decide the count.
-        let families =
-            (0..program.tables.rules.len()).unique_by(|rule| name(*rule).split('[').next());
-        let site_in = |rule| Some((rule, random.choice(sites(&program, rule, mistake))?));
-        let mut places = families.filter_map(site_in).collect_vec();
-        random.shuffle(&mut places);
-        let checked =
-            places.into_iter().filter(|at| verdict(&suite.book, at.0) == Some(Verdict::Passed));
-        let places = checked.take(SAMPLE).collect_vec();
-        let escapes = |(rule, site): &&(usize, usize)| {
-            let mut book = suite.book.clone();
-            book.add_program(altered(&program, *rule, *site, mistake)).unwrap();
-            !matches!(verdict(&book, *rule), Some(Verdict::Failed(_)))
-        };
-        let escaped: Vec<_> = places.par_iter().filter(escapes).collect();
-        let (caught, all) = (places.len() - escaped.len(), places.len());
-        let names = escaped.iter().map(|(rule, _)| name(*rule)).sorted().join(", ");
-        println!("{kind}: {caught} of {all} caught; not in {names}");
-        all < SAMPLE / 2 || caught * 100 < all * least_percent
+    let bench = Bench::new(None);
+    for ((kind, mistake), least) in KINDS.into_iter().zip([36, 22, 30]) {
+        let places = bench.places(mistake, 40);
+        let escaped = bench.escapes(&places, mistake, 200);
+        assert!(
+            places.len() - escaped.len() >= least,
+            "{kind} is missed in {}",
+            bench.names(&escaped)
+        );
+    }
+}
+
+/// An altered rule counts as wrong if the check, or a search ten times as deep, shows it to be.
+#[test]
+#[ignore = "takes minutes, and needs PyTorch in CIRCLET_TEST_PYTHON"]
+fn nearly_all_wrong_rules_are_caught() {
+    let python = std::env::var_os("CIRCLET_TEST_PYTHON").unwrap();
+    let bench = Bench::new(Some(Interpreter::new(python.as_ref(), &[])));
+    let enough = KINDS.map(|(kind, mistake)| {
+        let places = bench.places(mistake, 100);
+        let escaped = bench.escapes(&places, mistake, DEFAULT_SEARCH);
+        let right = bench.escapes(&escaped, mistake, 10 * DEFAULT_SEARCH);
+        let missed = escaped.iter().filter(|place| !right.contains(place)).copied().collect_vec();
+        let (caught, wrong) = (places.len() - escaped.len(), places.len() - right.len());
+        println!("{kind}: {} planted, {wrong} wrong, {caught} caught", places.len());
+        println!("    missed: {}\n    still right: {}", bench.names(&missed), bench.names(&right));
+        caught * 100 >= wrong * 95
     });
-    assert_eq!(too_few, [false; 3]);
+    assert_eq!(enough, [true; 3]);
 }

@@ -47,12 +47,19 @@ impl Trace {
         self.graph.operations().into_iter().map(|id| &self.graph[id])
     }
 
-    /// Whether a float is cast to an integer type that cannot hold it, which each processor does its own way.
+    /// Whether a float is cast to an integer type that cannot hold it, or a NaN is quantised. Each
+    /// processor does that in its own way.
     pub fn casts_out_of_range(&self) -> bool {
-        self.nodes().filter(|node| is_cast(node)).any(|node| {
-            let floats =
+        self.nodes().any(|node| {
+            let mut floats =
                 node.operands().map(|t| &self.values[&t]).filter(|a| a.scalar().is_float());
-            floats.cartesian_product(integer_result(node)).any(|(array, to)| is_beyond(array, to))
+            match integer_result(node) {
+                Some(to) => is_cast(node) && floats.any(|array| is_beyond(array, to)),
+                None => {
+                    node.types().iter().any(|ty| ty.dtype.quantization.is_some())
+                        && floats.flat_map(Array::numbers).any(|number| number.as_f64().is_nan())
+                }
+            }
         })
     }
 

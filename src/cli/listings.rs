@@ -74,6 +74,7 @@ pub fn ops(args: OpsArgs) -> anyhow::Result<()> {
 fn limits(rule: &Rule) -> impl Iterator<Item = String> {
     let attributes = rule.attributes();
     let limits = [
+        attributes.assumes.as_ref().map(|what| format!("assumes {what}")),
         attributes.finite.then(|| "finite numbers only".into()),
         attributes.rounds.then(|| "changes rounding".into()),
         attributes.within.map(|error| format!("within {error:e}")),

@@ -6,6 +6,8 @@ use std::process::Command;
 
 use circlet::check::{Suite, Verdict};
 
+mod search;
+
 const SOFT_SHRINK: &str = include_str!("soft_shrink.pat");
 const RECORDS: &str = include_str!("soft_shrink.torch.jsonl");
 
@@ -25,7 +27,8 @@ fn check_rule(head: &str, lines: &[&str]) -> (bool, String) {
 
 #[track_caller]
 fn assert_passes((passed, printed): (bool, String)) {
-    assert_eq!((passed, &*printed), (true, "1 passed, 0 unchecked, 0 failed\n"));
+    let ends_well = printed.contains("compared\n1 passed, 0 unchecked, 0 failed\n");
+    assert!(passed && ends_well, "{printed}");
 }
 
 #[track_caller]
@@ -81,14 +84,16 @@ fn ties_and_large_numbers_are_among_the_inputs() {
     assert_fails(check_rule("stage simplify", &less), &["differs"]);
     let relu = |test| check_rule("stage simplify", &["circle.relu6(x) => circle.relu(x)", test]);
     assert_fails(relu("example circle.relu6(f32[2, 3])"), &["should be 6.0"]);
-    assert_passes(relu("example circle.relu6(within(f32[2, 3], -6, 6))"));
+    assert_fails(relu("example circle.relu6(within(f32[2, 3], -6, 6))"), &["counterexample"]);
 }
 
 #[test]
 fn a_run_time_size_takes_several_values() {
     let by = |count| {
-        let rule = format!("circle.mean(x, [0], true) => circle.sum(x, [0], true) / {count}");
-        check_rule("stage legalize", &[&rule, "example circle.mean(f32[$n], [0], true)"])
+        let rule = format!(
+            "circle.mean(x, [0], true) where x.dtype == f32 => circle.sum(x, [0], true) / {count}"
+        );
+        check_rule("stage legalize #[finite]", &[&rule, "example circle.mean(f32[$n], [0], true)"])
     };
     assert_passes(by("x.shape[0]"));
     assert_fails(by("5"), &["differs"]);

@@ -11,11 +11,13 @@ written as in `f32[2,2] 1 -0.5 inf nan`.
 import contextlib
 import importlib
 import json
+import multiprocessing
 import os
 import runpy
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -30,6 +32,9 @@ DTYPES = {
     **{f"u{bits}": getattr(torch, f"uint{bits}") for bits in (8, 16, 32, 64)},
 }
 DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+
+# How many seconds one trial of the search may take.
+PATIENCE = 5
 
 # The modules that register operators for which there are built-in rules.
 MODULES = {
@@ -79,7 +84,10 @@ def spell(result: Tensor | float, digits: int) -> str:
 
 def undo(name: str, base: Tensor, view: Tensor, *args: Any) -> Tensor:
     written = base.clone()
-    VIEWS[name](written, view, *args).copy_(view)
+    place = VIEWS[name](written, view, *args)
+    if place.shape != view.shape or (place.dtype != view.dtype):
+        raise ValueError("this is no such view of the base")
+    place.copy_(view)
     return written
 
 
@@ -122,12 +130,15 @@ def call(op: str, args: dict[str, Any]) -> Any:
         if dialect in ("circle", "core"):
             raise LookupError(f"it has no operator {op}")
         raise NotImported(op)
+    if args.get("assume_unique"):
+        # A promise about the inputs, which drawn ones do not keep.
+        args["assume_unique"] = False
     result = registered(getattr(getattr(torch.ops, dialect), name), overload, args)
     # Any values are right for a tensor that is not initialised. Circlet's are zeros.
     return result.zero_() if dialect == "aten" and "empty" in name.split("_") else result
 
 
-def run(nodes: list[Any], outputs: list[Any], digits: int) -> list[str]:
+def run(nodes: list[Any], outputs: list[Any], device: str = "cpu") -> list[Any]:
     results: list[list[Any]] = []
 
     def value(given: Any) -> Any:
@@ -135,7 +146,7 @@ def run(nodes: list[Any], outputs: list[Any], digits: int) -> list[str]:
             case {"result": [node, index]}:
                 return results[node][index]
             case {"tensor": text}:
-                return parse(text)
+                return parse(text).to(device)
             case {"float": text}:
                 return float(text)
             case {"dtype": name}:
@@ -148,27 +159,68 @@ def run(nodes: list[Any], outputs: list[Any], digits: int) -> list[str]:
 
     for node in nodes:
         results.append(as_list(value(node)))
-    return [spell(value(output), digits) for output in outputs]
+    return [value(output) for output in outputs]
 
 
 def answer(trial: list[Any], digits: int = 7) -> list[str] | dict[str, str]:
     """Seven digits are far finer than the tolerance, and keep the records short."""
     torch.manual_seed(0)
     try:
-        return run(trial[0], trial[1], digits)
+        return [spell(result, digits) for result in run(trial[0], trial[1])]
     except NotImported:
         raise
     except Exception as error:  # PyTorch refuses an input with any kind of exception.
         return {"error": (str(error) or repr(error)).splitlines()[0][:200]}
 
 
-def serve(answers: TextIO) -> None:
-    for line in sys.stdin:
-        try:
-            result = answer(json.loads(line), digits=17)
-        except NotImported as op:
-            result = {"error": f"it has no {op}"}
-        print(json.dumps(result), file=answers, flush=True)
+def can_be_exported(nodes: list[Any], outputs: list[Any]) -> bool:
+    """Eager kernels let pass arguments that the exporter's own shape functions refuse."""
+    try:
+        traced = run(nodes, outputs, "meta")
+    except Exception as error:
+        # It needs the data, or is an operator of ours.
+        return isinstance(error, NotImplementedError) or "meta" in str(error).lower()
+    with contextlib.suppress(Exception):
+        pairs = zip(traced, run(nodes, outputs), strict=True)
+        return all((a.shape, a.dtype) == (b.shape, b.dtype) for a, b in pairs)
+    return True
+
+
+def reply_to(line: str) -> list[str] | dict[str, str]:
+    nodes, outputs, asks_of_export = json.loads(line)
+    try:
+        if asks_of_export:
+            return [] if can_be_exported(nodes, outputs) else {"error": "it is not exported"}
+        return answer([nodes, outputs], digits=17)
+    except NotImported as op:
+        return {"error": f"it has no {op}"}
+
+
+def work(pipe: Connection) -> None:
+    while True:
+        pipe.send(reply_to(pipe.recv()))
+
+
+def replies(lines: TextIO) -> Iterator[list[str] | dict[str, str]]:
+    """Odd arguments can crash or hang PyTorch, and a fork is far cheaper than another import."""
+    if not hasattr(os, "fork"):
+        yield from map(reply_to, lines)
+    while line := lines.readline():
+        ours, theirs = multiprocessing.Pipe()
+        worker = multiprocessing.get_context("fork").Process(target=work, args=[theirs])
+        worker.start()
+        theirs.close()
+        with contextlib.suppress(EOFError, OSError):
+            while line:
+                ours.send(line)
+                if not ours.poll(PATIENCE):
+                    break
+                yield ours.recv()
+                line = lines.readline()
+        worker.kill()
+        worker.join()
+        if line:
+            yield {"error": "PyTorch has crashed"}
 
 
 def main(questions: str, answers: str, *modules: str) -> None:
@@ -186,7 +238,9 @@ def main(questions: str, answers: str, *modules: str) -> None:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     if questions == "-":
-        return serve(channel)
+        for reply in replies(sys.stdin):
+            print(json.dumps(reply), file=channel, flush=True)
+        return
     records, missing = [], set()
     for question in json.loads(Path(questions).read_text(encoding="utf-8")):
         try:

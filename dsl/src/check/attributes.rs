@@ -27,6 +27,7 @@ pub const ON_RULES: &[Known<RuleAttributes>] = &[
     ("opt_in", 0..=0, |rule, _| rule.opt_in = true),
     ("optional", 0..=0, |rule, _| rule.optional = true),
     ("warn", 1..=1, |rule, args| rule.warn = Some(args.next().unwrap_or_default())),
+    ("assumes", 1..=1, |rule, args| rule.assumes = args.next()),
     ("finite", 0..=0, |rule, _| rule.finite = true),
     ("rounds", 0..=0, |rule, _| rule.rounds = true),
     ("within", 1..=1, |rule, args| rule.within = args.parsed(None, "a number")),
@@ -192,11 +193,12 @@ impl Checker<'_> {
         let text = match &value.kind {
             ExprKind::Literal(Literal::Str(text)) => Some(text.to_string()),
             ExprKind::Literal(Literal::Int(n)) => Some(n.to_string()),
+            ExprKind::Literal(Literal::Float(x)) => Some(x.to_string()),
             ExprKind::Literal(Literal::Bool(b)) => Some(b.to_string()),
             _ => value.path(),
         };
         if text.is_none() {
-            self.report(Diagnostic::new(value.span, "expected a name, a string or a whole number"));
+            self.report(Diagnostic::new(value.span, "expected a name, a string or a number"));
         }
         text.unwrap_or_default()
     }

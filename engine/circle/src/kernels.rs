@@ -104,7 +104,11 @@ fn implementation(opcode: &str) -> Option<Implementation> {
         "MAXIMUM" => Computes(|c| arithmetic(c, elementwise::greater, i64::max)),
         "MINIMUM" => Computes(|c| arithmetic(c, elementwise::lesser, i64::min)),
         "SQUARED_DIFFERENCE" => Computes(|c| {
-            arithmetic(c, |a, b| (a - b).powi(2), |a, b| a.wrapping_sub(b).wrapping_pow(2))
+            arithmetic(
+                c,
+                |a, b| f64::from((a - b) as f32).powi(2),
+                |a, b| a.wrapping_sub(b).wrapping_pow(2),
+            )
         }),
         "ATAN2" => Computes(|c| arrays::zip(&c.reals(0)?, &c.reals(1)?, f64::atan2)),
         "ADD_N" => Computes(elementwise::add_n),

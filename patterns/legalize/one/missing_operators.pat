@@ -22,6 +22,7 @@ rule embedding_lookup_as_gather {
 }
 
 /// The frames that one window covers become channels, and the windows become images.
+#[finite]
 rule conv_3d_as_conv_2d {
     out @ circle.conv_3d(x, filter, bias, padding, sd, sh, sw, dd, dh, dw, act: act)
     let [kd, kh, kw, channels, filters] = filter.shape
@@ -46,9 +47,19 @@ def update_offsets(x: tensor, update: tensor, start: tensor) =
 
 def clamped_position(i: tensor, last: int) = circle.minimum(circle.maximum(i, to(0, i32)), to(last, i32))
 
+rule empty_update {
+    circle.dynamic_update_slice(x, update, _)
+    where numel(update) == 0
+    => x
+
+    example circle.dynamic_update_slice(f32[2, 3], f32[0, 1], i32[2])
+}
+
 /// Stretches the update to the input's shape, and selects it where it belongs.
+#[finite]
 rule dynamic_update_slice_as_select {
     circle.dynamic_update_slice(x, update, start)
+    where maybe(numel(update) > 0)
     let offsets = update_offsets(x, update, start)
     let dims = [d for d in range(x.rank) if not proved(update.shape[d] == x.shape[d])]
     let sources = [clamped_position(offsets[d], update.shape[d] - 1) for d in range(x.rank)]
@@ -59,12 +70,15 @@ rule dynamic_update_slice_as_select {
     example circle.dynamic_update_slice(f32[2, 5, 3], f32[2, 2, 1], within(i32[3], -1, 4))
 }
 
+/// RIGHT_SHIFT takes a negative count for 0, and PyTorch for a large one.
+def shifted_right(x: tensor, count: tensor) = aten.bitwise_right_shift.Tensor(x, aten.clamp_min(count, 0))
+
 for [C, A, t] in [[circle.atan2, aten.atan2, f32], [circle.bitwise_xor, aten.bitwise_xor.Tensor, u8],
-                  [circle.right_shift, aten.bitwise_right_shift.Tensor, i32]] {
+                  [circle.right_shift, shifted_right, i32]] {
     /// The lowering of the ATen operator does without the Circle one.
     rule spelt_out {
         C(a, b) => A(a, b)
 
-        example C(t[3], within(t[3], 1, 4))
+        example C(t[3], t[3])
     }
 }

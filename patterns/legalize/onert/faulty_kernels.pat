@@ -30,11 +30,12 @@ rule fully_connected_of_matrix {
 }
 
 rule fully_connected_takes_matrix {
-    circle.fully_connected(x, w, b, ..rest)
+    circle.fully_connected(x, w, b, keep_num_dims: false, ..rest)
     where x.rank == 1 or x.rank > ONERT_MAX_RANK
     => circle.fully_connected(circle.reshape(x, [prod(x.shape[:-1]), x.shape[-1]]), w, b, ..rest)
 
     example circle.fully_connected(f32[4], weights(f32[2, 4]))
+    reject  circle.fully_connected(f32[4], weights(f32[2, 4]), keep_num_dims: true)
 }
 
 /// onert refuses a constant on the left, but not the result of an operator on it.
@@ -118,11 +119,12 @@ rule reverse_one_axis_at_a_time {
 rule one_hot_as_select {
     circle.one_hot(indices, depth, on, off, dim)
     where indices.dtype != i32 or on.dtype != f32
-    let column = circle.reshape(cast(indices, i32), widened_shape(indices.shape, dim, 1))
-    => circle.select_v2(circle.equal(column, counting(depth, indices.rank - dim)), on, off)
+    let column = circle.reshape(indices, widened_shape(indices.shape, dim, 1))
+    => circle.select_v2(circle.equal(column, cast(counting(depth, indices.rank - dim), indices.dtype)), on, off)
 
     example circle.one_hot(within(i64[2, 3], 0, 3), 4, constant(1, f32[]), constant(0, f32[]), 1)
     reject  circle.one_hot(within(i32[2, 3], 0, 3), 4, constant(1, f32[]), constant(0, f32[]), 1)
+    example circle.one_hot(within(i64[4], 4294967296, 4294967297), 2, i32[], i32[], 0)
 }
 
 /// ROPE applies the first row of its tables to every position.
@@ -135,6 +137,7 @@ rule rope_as_arithmetic {
 }
 
 /// RMS_NORM takes three or four axes, and no run-time size.
+#[finite]
 rule rms_norm_as_arithmetic {
     circle.rms_norm(x, gamma, epsilon)
     where may_be_resized(x) or not contains([3, 4], x.rank)

@@ -57,6 +57,7 @@ def misjudged_padding(x: tensor, kernel: int[], stride: int[]) {
     => around_image([same_padding(n, k, s) for [n, k, s] in axes])
 }
 
+#[finite]
 rule depthwise_with_own_padding {
     circle.depthwise_conv_2d(x, w, b, "SAME", sh, sw, dh, dw, ..rest)
     let paddings = misjudged_padding(x, [(w.shape[1] - 1) * dh + 1, (w.shape[2] - 1) * dw + 1], [sh, sw])
@@ -68,7 +69,7 @@ rule depthwise_with_own_padding {
 
 rule max_pool_with_own_padding {
     circle.max_pool_2d(x, "SAME", sh, sw, kh, kw, act)
-    let lowest = constant(limits(x.dtype)[0], x.dtype[])
+    let lowest = constant(if is_float(x.dtype) then -INF else limits(x.dtype)[0], x.dtype[])
     => circle.max_pool_2d(circle.padv2(x, misjudged_padding(x, [kh, kw], [sh, sw]), lowest), "VALID",
                           sh, sw, kh, kw, act)
 

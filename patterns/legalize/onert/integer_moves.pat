@@ -87,12 +87,14 @@ for [Op, sample] in [[circle.transpose, some_transpose], [circle.gather, some_ga
 }
 
 /// The other parts die if only the low word is read.
+#[assumes("that the second operand of onert.join_words is a multiple of 2^32")]
 rule low_word_of_parts {
     circle.cast(shared onert.join_words(low, _), i32) => low_word(low)
 
     example circle.cast(i64_from_parts(i64_parts(i64[3])), i32)
 }
 
+#[assumes("that the second operand of onert.join_words is a multiple of 2^32")]
 rule gather_at_low_word {
     circle.gather(x, shared onert.join_words(low, _), dim) => circle.gather(x, low_word(low), dim)
 

@@ -121,7 +121,8 @@ def long_quotient(a: tensor, b: tensor) {
     let first = circle.cast(rough_quotient(a, b), i64)
     let second = circle.cast(rough_quotient(a - first * b, b), i64)
     let left = a - first * b - second * b
-    => first + second + circle.cast(circle.round(rough_quotient(left - circle.floor_mod(left, b), b)), i64)
+    let whole = circle.cast(left, f32) - circle.cast(circle.floor_mod(left, b), f32)
+    => first + second + circle.cast(circle.round(onert.div(whole, circle.cast(b, f32))), i64)
 }
 
 rule floor_div_i64 {
@@ -132,6 +133,7 @@ rule floor_div_i64 {
 
     example circle.floor_div(within(i64[2, 3], -4e18, 4e18), within(i64[3], 1, 9))
     example circle.floor_div(circle.cast(i32[2, 3], i64), constant(-3, i64[]))
+    example circle.floor_div(i64[6], constant(limits(i64)[0], i64[]))
 }
 
 rule div_integers {
@@ -184,8 +186,8 @@ for [Op, Combine, neutral] in [[circle.sum, circle.add, 0], [circle.reduce_prod,
         example Op(within(i64[2, 3], -4e18, 4e18), [1], false)
     }
 
-    /// Along a run-time size. Exact while the number of terms times the greatest partial result stays
-    /// below 2^54, and past that as close as f32 arithmetic.
+    /// Along a run-time size. Past its range, it is as close as f32 arithmetic.
+    #[assumes("that the count of terms times the greatest partial result stays below 2^54")]
     rule accumulate_i64 {
         Op(x, dims, keep)
         where x.dtype == i64
@@ -210,7 +212,7 @@ def leading_digits(x: tensor, dims: int[]) {
 
 rule reduce_max_i64 {
     out @ circle.reduce_max(x, dims, _)
-    where x.dtype == i64
+    where x.dtype == i64 and maybe(numel(x) > 0)
     let parts = if fits_i32(x) then [low_word(x)] else leading_digits(x, dims)
     let [first, ..others] = [circle.cast(circle.reduce_max(part, dims, true), i64) for part in parts]
     => in_shape(fold total = first for part in others then total + part, out.shape)

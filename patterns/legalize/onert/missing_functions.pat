@@ -17,6 +17,7 @@ rule sign_as_comparisons {
     example circle.sign(i64[2, 3])
 }
 
+#[finite]
 rule hard_swish_as_relu6 {
     circle.hard_swish(x)
     where x.dtype == f32
@@ -41,6 +42,7 @@ rule relu_0_to_1_as_minimum {
     example circle.relu_0_to_1(f32[2, 3])
 }
 
+#[finite]
 rule prelu_as_relu {
     circle.prelu(x, alpha)
     where x.dtype == f32
@@ -68,6 +70,7 @@ rule reduce_min_as_max {
     example circle.reduce_min(i32[2, 3], [0], true)
 }
 
+#[finite]
 rule instance_norm_as_means {
     circle.instance_norm(x, gamma, beta, epsilon, act: act)
     where x.dtype == f32
@@ -79,9 +82,10 @@ rule instance_norm_as_means {
 }
 
 /// The sum over neighbouring channels is a pool over an image that has them as its width.
+#[finite]
 rule local_response_normalization_as_pool {
     circle.local_response_normalization(x, radius, bias, alpha, beta)
-    where x.dtype == f32
+    where x.dtype == f32 and maybe(numel(x) > 0)
     let width = 2 * radius + 1
     let squares = circle.reshape(circle.square(x), [1, prod(x.shape[:3]), x.shape[3], 1])
     let padded = circle.pad(squares, [[0, 0], [0, 0], [radius, radius], [0, 0]])
@@ -91,6 +95,7 @@ rule local_response_normalization_as_pool {
     example circle.local_response_normalization(f32[1, 2, 1, 5], 1, 1.0, 0.5, 0.75)
 }
 
+#[finite]
 rule l2_pool_as_average {
     circle.l2_pool_2d(x, act: "NONE", ..rest)
     where x.dtype == f32

@@ -21,7 +21,7 @@ pub def powers_of_two_below(n: int) = [int(pow(2, i)) for i in range(31) if pow(
 rule cumsum_by_doubling {
     circle.cumsum(x, dim, exclusive, reverse)
     let n = x.shape[dim]
-    where known(n) and (n <= 2 or x.dtype == i64 and n <= 16 or not proved(numel(x) * n <= 65536))
+    where known(n) and n > 0 and (n <= 2 or x.dtype == i64 and n <= 16 or not proved(numel(x) * n <= 65536))
     let start = if exclusive then shifted_along(x, dim, 1, reverse) else x
     => fold y = start for step in powers_of_two_below(n) then y + shifted_along(y, dim, step, reverse)
 
@@ -46,6 +46,7 @@ rule cumsum_by_mask {
 
 /// The row-major number of each position that the last axis of `indices` holds.
 def flat_positions(indices: tensor, sizes: int[]) {
+    where len(sizes) > 0
     let strides = circle.pack([to(prod(sizes[d + 1:]), i32) for d in range(len(sizes))], 0)
     => circle.sum(low_word(indices) * strides, [indices.rank - 1], false)
 }
@@ -78,6 +79,7 @@ rule scatter_nd_as_sum {
 
 rule segment_sum_as_sum {
     out @ circle.segment_sum(x, ids, count)
+    where x.dtype != bool
     => circle.reshape(summed_into_rows(ids, x, count, prod(x.shape[1:])), out.shape)
 
     example circle.segment_sum(f32[3, 2], constant([0, 0, 1], i32[3]), 2)

@@ -30,6 +30,7 @@ def cells_before(size: int, kernel: int, stride: int, padding: str) =
     if padding == "VALID" then 0 else same_padding(size, kernel, stride)[0]
 
 /// One convolution gives every position within a stride, so no inserted zero is multiplied.
+#[finite]
 rule transpose_conv_as_conv {
     y @ circle.transpose_conv([n, h, w, filters], filter, x, bias, padding, sh, sw, act, out)
     where x.dtype == f32 and filter.dtype == f32 or has_integer_phases(x, filter, y)

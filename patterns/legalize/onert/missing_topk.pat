@@ -29,6 +29,7 @@ def pair_count(x: tensor) = numel(x) * x.shape[-1]
 def greatest_position(keys: tensor) = circle.reshape(circle.arg_max(keys, 1, i32), [keys.shape[0], 1])
 
 /// Takes the greatest element `k` times, and each time puts -inf, which no other key is, in its place.
+#[finite]
 rule topk_by_repeated_max {
     circle.topk_v2(x, k)
     where x.dtype == f32 and k >= 1 and maybe(k < x.shape[-1])
@@ -51,6 +52,7 @@ def bitonic_step(pair: tensor[], half: int, mirrored: bool) {
 }
 
 /// Sorts whole rows, padded to a power of two, in about 6 * log2(n)^2 operators.
+#[finite]
 rule topk_by_network {
     circle.topk_v2(x, k)
     let [rows, n] = as_rows(x).shape
@@ -68,6 +70,7 @@ rule topk_by_network {
 }
 
 /// An element's place is the number of those that sort before it.
+#[finite]
 rule topk_by_counting {
     circle.topk_v2(x, k)
     let [rows, n] = as_rows(x).shape

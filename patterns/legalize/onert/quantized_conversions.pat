@@ -129,6 +129,7 @@ rule dequantize_channels_by_mul {
 }
 
 /// There are fewer results than weights to scale.
+#[finite]
 rule scale_after_fully_connected {
     circle.fully_connected(x, shared circle.mul(w, const c), b, false, act)
     where c.shape == [w.shape[0], 1] and w.rank == 2 and is_shifted_weights(w) and all_finite(c)

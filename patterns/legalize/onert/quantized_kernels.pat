@@ -38,6 +38,7 @@ for [Op, sample, shape, takes_u8] in [
     rule move_codes {
         y @ Op(x, ..rest)
         where is_quantized(x.dtype) and not (takes_u8 and x.dtype.storage == u8)
+        where not y is circle.reduce_max(..) or y is circle.reduce_max(_, _, _) else "it takes no `out`"
         let movable = if takes_u8 and x.dtype.bits == 8 then unsigned(x)
                       else floats_behind(before_recoding(x))
         => circle.quantize(Op(movable, ..rest), y.dtype)

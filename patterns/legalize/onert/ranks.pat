@@ -77,9 +77,11 @@ for [Op, setting] in [[circle.cast, i32], [circle.leaky_relu, 0.1]] {
 for [Op, t] in [[circle.sum, f32], [circle.mean, f32], [circle.reduce_prod, f32], [circle.reduce_max, f32],
                 [circle.reduce_any, bool], [circle.reduce_all, bool]] {
     /// Reduces one run of neighbouring axes at a time, from the last.
+    #[finite]
     rule reduction_rank {
         out @ Op(x, dims, _, ..rest)
         where x.rank > 4
+        where is_real_valued(x.dtype) or not out is circle.mean(..) else "a mean of integers would truncate twice"
         let reduced = fold y = x for run in reversed(adjacent_runs(dims)) then circle.reshape(
             Op(three_axes(y, run[0], run[-1]), [1], true, ..rest), reduced_shape(y, run, true))
         => circle.reshape(reduced, out.shape)

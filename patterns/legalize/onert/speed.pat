@@ -27,6 +27,8 @@ def weighted_total(x: tensor, dims: int[], weight: float) {
 }
 
 for [Op, averages] in [[circle.mean, true], [circle.sum, false]] {
+    #[rounds]
+    #[finite]
     rule reduction_as_product {
         out @ Op(x, dims, _)
         where len(adjacent_runs(dims)) == 1 and is_worth_speeding(x)
@@ -105,7 +107,7 @@ rule conv_of_four_channels {
 
 /// The tanh form is five times as fast, and differs by at most 5e-4.
 #[opt_in]
-#[changes_results]
+#[within(5e-4)]
 rule gelu_as_tanh {
     circle.gelu(x, approximate: false) => circle.gelu(x, approximate: true)
 

@@ -35,6 +35,8 @@ def pixel_bands(image: tensor, rows: int, step: int) {
 }
 
 /// The depthwise kernel takes one float at a time, while GATHER, MUL and the pool take whole vectors.
+#[rounds]
+#[finite]
 rule depthwise_as_windows {
     out @ circle.depthwise_conv_2d(x, const w, b, _, sh, sw, dh, dw, act: act)
     where x.dtype == f32 and w.dtype == f32 and known(x.type)

@@ -55,6 +55,14 @@ impl Chooser<'_> {
                 .any(|word| name.contains(word))
     }
 
+    /// Whether the number meets a tensor's elements as one of them, and so may be NaN, infinite or a bool.
+    fn is_value(&self) -> bool {
+        let names = ["self", "other", "min", "max", "threshold", "exponent", "ord", "p"];
+        self.param.ty.base == Base::Operand
+            || self.param.name.contains("val")
+            || names.contains(&&*self.param.name)
+    }
+
     fn argument(&mut self, suffixes: &[Suffix], old: &Arg) -> Option<Arg> {
         let none = Arg::Plain(Value::None);
         match suffixes {
@@ -99,9 +107,14 @@ impl Chooser<'_> {
         Some(Arg::Plain(match &self.param.ty.base {
             Base::Tensor => return self.tensor(),
             Base::Operand if self.dice.one_in(3) => return self.tensor(),
-            Base::Scalar | Base::Operand if self.dice.one_in(10) => self.dice.random.bool().into(),
+            Base::Scalar | Base::Operand if self.is_value() && self.dice.one_in(10) => {
+                self.dice.random.bool().into()
+            }
             Base::Scalar | Base::Operand if self.dice.one_in(2) => self.dice.integer().into(),
-            Base::Float | Base::Scalar | Base::Operand => self.dice.float().into(),
+            Base::Float | Base::Scalar | Base::Operand if self.is_value() => {
+                self.dice.float().into()
+            }
+            Base::Float | Base::Scalar | Base::Operand => self.dice.coefficient().into(),
             Base::Int => self.integer(old).into(),
             Base::Bool => (old.as_bool() != Some(true)).into(),
             Base::OneOf(choices) => (*self.dice.among(choices)?).into(),

@@ -13,6 +13,8 @@ pub struct Claim {
     /// The error that an approximation allows itself, for results up to 1; beyond that, in proportion.
     pub within: f64,
     pub within_steps: f64,
+    /// Its reference has steps of its own, which overflow in other places.
+    pub is_lowering: bool,
 }
 
 impl Claim {
@@ -23,6 +25,7 @@ impl Claim {
             finite: attributes.finite,
             rounds: implements || attributes.is_inexact() || attributes.within_steps.is_some(),
             within: attributes.within.unwrap_or(0.0),
+            is_lowering: stage == Stage::Lower,
             within_steps: attributes.within_steps.unwrap_or(0.0),
         }
     }

@@ -61,6 +61,11 @@ impl Dice {
         near.or_else(|| self.among(pool)).unwrap_or(0.0)
     }
 
+    /// As a slope or an epsilon is.
+    pub fn coefficient(&mut self) -> f64 {
+        Some(self.float()).filter(|number| number.abs() < 1e35).unwrap_or(1.5)
+    }
+
     pub fn text(&mut self) -> Option<Value> {
         let texts =
             self.literals.iter().filter(|value| value.as_str().is_some()).cloned().collect_vec();
@@ -99,11 +104,11 @@ impl Dice {
         Size::symbol(Symbol { name: name.into(), min: 2, max: i32::MAX.into(), hint: Some(hint) })
     }
 
-    /// Half precision is gone after `aten`, and f64 after `lower`.
+    /// Half precision is gone after `aten`. Only a lowering has to know f64, which is computed as f32.
     pub fn scalar(&mut self) -> Scalar {
         use Scalar::{Bool, F16, F32, F64, I8, I16, I32, I64, U8};
-        let wide = [(Stage::Aten, F16), (Stage::Lower, F64)].into_iter();
-        let wide = wide.filter(|(last, _)| self.stage <= *last).map(|(_, scalar)| scalar);
+        let wide = [(self.stage <= Stage::Aten, F16), (self.stage == Stage::Lower, F64)];
+        let wide = wide.into_iter().filter_map(|(is_met, scalar)| is_met.then_some(scalar));
         let all = [F32, F32, I32, I32, I64, I64, Bool, U8, I8, I16].into_iter().chain(wide);
         self.among(&all.collect_vec()).unwrap_or(F32)
     }

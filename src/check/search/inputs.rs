@@ -1,7 +1,7 @@
 //! The inputs of the search: mild ones, and then those at which arithmetic stops being algebra.
 
 use circlet_engine::rewrite::Example;
-use circlet_engine::{Array, Number, Value};
+use circlet_engine::{Array, Number, Scalar, Value};
 use itertools::Itertools;
 
 use super::claim::Claim;
@@ -17,24 +17,26 @@ pub enum Kind {
     Own,
     /// Some are numbers at which f32 loses digits or `exp` overflows.
     Awkward,
+    /// Some are so large that they swallow a fraction.
+    Whole,
     /// Some are as large or as small as their type allows.
     Extreme,
     NotFinite,
 }
 
-const AWKWARD_FLOATS: &[f64] =
-    &[0.0, -0.0, 1.0, -1.0, 0.499_999_97, 2.5, 17.0, 89.0, -104.0, 1e-6, 8_388_609.0];
+const AWKWARD_FLOATS: &[f64] = &[0.0, -0.0, 1.0, -1.0, 0.499_999_97, 2.5, 17.0, 89.0, -104.0, 1e-6];
+const WHOLE_FLOATS: &[f64] = &[8_388_609.0, -8_388_609.0, 16_777_218.0, 2_147_483_648.0];
 const AWKWARD_INTEGERS: &[i64] =
     &[(1 << 24) + 1, -(1 << 24) - 1, (1 << 30) + 3, 255, 256, -129, 65_537];
-const EXTREME_FLOATS: &[f64] = &[3e38, -3e38, 1e30, -1e30, 1e20, 1e-20, 1e-30, -1e-30, 2e-38];
+const EXTREME_FLOATS: &[f64] = &[3e38, -3e38, 1e30, -1e30, 1e20, 1e-20, 1e-30, -1e-30, 3e-38];
 const EXTREME_INTEGERS: &[i64] =
     &[i64::MIN, i64::MAX, 1 << 31, -(1 << 31) - 1, (1 << 53) + 1, (1 << 32) + 1];
 
 /// Each with its seed. An example is tried on all of them, and a variation on a few.
 pub fn recipes(claim: &Claim) -> Vec<(Kind, u64)> {
-    use Kind::{Awkward, Extreme, Mild, NotFinite, Own, Scaled};
+    use Kind::{Awkward, Extreme, Mild, NotFinite, Own, Scaled, Whole};
     let near = [Mild, Own, Awkward, Scaled(64.0), Scaled(1e-3), Scaled(1e4), Scaled(1e-7)];
-    let far = [NotFinite, NotFinite, Extreme, Scaled(1e19), Scaled(1e-22), Scaled(1e38)];
+    let far = [Whole, NotFinite, NotFinite, Extreme, Scaled(1e19), Scaled(1e-22), Scaled(1e38)];
     let kinds = near.into_iter().chain(far.into_iter().filter(|_| !claim.finite)).collect_vec();
     (0..4)
         .flat_map(|round| {
@@ -54,7 +56,8 @@ pub fn trial(example: &Example, (kind, seed): (Kind, u64)) -> Option<Trial> {
         let pool = match (kind, limits) {
             (Kind::Own, _) => own.clone(),
             (Kind::Awkward, None) => floats(AWKWARD_FLOATS),
-            (Kind::Awkward, _) => integers(AWKWARD_INTEGERS),
+            (Kind::Whole, None) => floats(WHOLE_FLOATS),
+            (Kind::Awkward | Kind::Whole, _) => integers(AWKWARD_INTEGERS),
             (Kind::Extreme, None) => floats(EXTREME_FLOATS),
             (Kind::Extreme, _) => integers(EXTREME_INTEGERS),
             (Kind::NotFinite, None) => floats(NOT_FINITE),
@@ -76,7 +79,24 @@ pub fn trial(example: &Example, (kind, seed): (Kind, u64)) -> Option<Trial> {
     Some(trial)
 }
 
-fn own_numbers(example: &Example) -> Vec<Number> {
+/// Infinity for each element at which a result has overflowed, and may have by the order of its steps
+/// alone. Only the reference is excused, unless an input is itself about to overflow.
+pub fn overflows(example: &Example, trial: &Trial, expected: &Array, found: &Array) -> Vec<f64> {
+    let numbers = trial.inputs.iter().flat_map(Array::numbers).chain(own_numbers(example));
+    let (sizes, others): (Vec<_>, Vec<_>) =
+        numbers.map(|n| n.as_f64().abs()).partition(|size| size.is_finite());
+    let is_far =
+        others.is_empty() && sizes.iter().any(|size| *size != 0.0 && !(1e-9..80.0).contains(size));
+    let is_at_limit = sizes.iter().any(|size| *size > 1e37);
+    let excuse = |(a, b): (Number, Number)| {
+        let [a, b] = [a, b].map(|number| !number.as_f64().is_finite());
+        if (is_far && a) || (is_at_limit && (a || b)) { f64::INFINITY } else { 0.0 }
+    };
+    expected.numbers().zip(found.numbers()).map(excuse).collect()
+}
+
+/// Those of the graph's constants and arguments.
+pub fn own_numbers(example: &Example) -> Vec<Number> {
     let graph = &example.graph;
     let of_node = |id| match graph[id].constant() {
         Some(constant) => constant.cheaply().iter().flat_map(Array::numbers).take(4).collect_vec(),
@@ -85,18 +105,24 @@ fn own_numbers(example: &Example) -> Vec<Number> {
     graph.order().into_iter().flat_map(of_node).collect()
 }
 
-/// The same trial, with each float a few units in the last place away.
-pub fn nudged(trial: &Trial, seed: u64) -> Trial {
+/// The same trial, with each float a few units in the last place away. So is each integer that f32
+/// cannot hold, if the `result` is a float.
+pub fn nudged(trial: &Trial, seed: u64, result: Scalar) -> Trial {
     let (mut trial, mut random) = (trial.clone(), fastrand::Rng::with_seed(seed));
-    for array in trial.inputs.iter_mut().filter(|array| array.scalar().is_float()) {
+    for array in &mut trial.inputs {
         let unit = if array.scalar().bits() < 32 { 2e-3 } else { 4e-7 };
-        let numbers =
-            array.numbers().map(|n| n.as_f64() * (1.0 + unit * f64::from(random.i8(-2..=2))));
-        *array = Array::from_numbers(
-            array.scalar(),
-            array.shape(),
-            numbers.map(Number::Float).collect_vec(),
-        );
+        let (least, most) = array.scalar().integer_range().unwrap_or_default();
+        let numbers = array.numbers().map(|number| {
+            let moved = number.as_f64() * (1.0 + unit * f64::from(random.i8(-2..=2)));
+            match number {
+                Number::Float(_) => Number::Float(moved),
+                Number::Int(n) if result.is_float() && n.unsigned_abs() > 1 << 24 => {
+                    Number::Int((moved as i64).clamp(least, most))
+                }
+                Number::Int(_) => number,
+            }
+        });
+        *array = Array::from_numbers(array.scalar(), array.shape(), numbers.collect_vec());
     }
     trial
 }

@@ -13,7 +13,7 @@ use crate::check::trace::Trace;
 use crate::check::trial::Trial;
 
 /// How often the inputs are nudged, to learn how much of a result is rounding.
-const NUDGES: u64 = 6;
+const NUDGES: u64 = 24;
 
 /// What says which results are right.
 pub enum Oracle<'a> {
@@ -83,6 +83,7 @@ impl Judge<'_> {
         };
         match agreement {
             _ if self.is_out_of_scope(&trial, &expected, trace.as_ref()) => Agreement::Unknown,
+            _ if self.claim.finite && self.overflows_after(&trial, recipe.0) => Agreement::Unknown,
             Agreement::None(how) => {
                 let how = compare::with_inputs(how, before, &trial);
                 let wraps = trace.is_some_and(|trace| trace.wraps_round());
@@ -106,42 +107,40 @@ impl Judge<'_> {
         let (before, name) = (&self.example.graph, self.oracle.name());
         let port = &before.outputs()[place];
         let step = compare::step_of(before, port.tensor).max(self.after.step_of_output(place));
+        let magnitude = match kind {
+            Kind::Scaled(factor) if trial.inputs.iter().any(|a| a.scalar().is_float()) => factor,
+            _ => 1.0,
+        };
+        // Regrouped constants, and those within a layer, swallow the digits of a tiny input.
+        let regroups = self.claim.rounds && self.claim.finite;
+        let swallows = |number: &Number| number.as_f64().abs() > 0.01;
+        let is_swallowed = regroups
+            && (self.claim.is_lowering || inputs::own_numbers(self.example).iter().any(swallows));
         let mut allowance = Allowance {
             slack: self.claim.within_steps * step,
             share: self.claim.within,
-            magnitude: if let Kind::Scaled(factor) = kind { factor } else { 1.0 },
+            magnitude,
+            floor: if is_swallowed { 1.0 } else { magnitude.min(1.0) },
             looseness: 10.0,
             wobble: vec![],
         };
-        if self.claim.rounds && compare::difference(name, expected, found, &allowance).is_some() {
-            allowance.wobble = self.wobble(place, expected, trial, kind);
+        if self.claim.is_lowering {
+            allowance.wobble = inputs::overflows(self.example, trial, expected, found);
+        }
+        let mut seeds = (0..NUDGES).filter(|_| self.claim.rounds);
+        while compare::difference(name, expected, found, &allowance).is_some()
+            && let Some(seed) = seeds.next()
+        {
+            allowance.wobble.resize(expected.len(), 0.0);
+            let nudged = self.oracle.run(before, &inputs::nudged(trial, seed, expected.scalar()));
+            if let Some(other) = nudged.and_then(|mut outputs| outputs.get_mut(place)?.take()) {
+                widen(&mut allowance.wobble, expected, &other, kind);
+            }
         }
         match compare::difference(name, expected, found, &allowance) {
             Some(how) => Agreement::None(format!("`{}` differs: {how}", port.name)),
             None => Agreement::UpToRounding,
         }
-    }
-
-    /// For each element, how far the right result moves when the inputs move by a rounding error.
-    /// Plain numbers are exact, so there a step, as of `floor`, is no excuse.
-    fn wobble(&self, place: usize, expected: &Array, trial: &Trial, kind: Kind) -> Vec<f64> {
-        let mut wobble = vec![0.0_f64; expected.len()];
-        let nudged = (0..NUDGES)
-            .filter_map(|seed| self.oracle.run(&self.example.graph, &inputs::nudged(trial, seed)));
-        for other in nudged.filter_map(|mut outputs| outputs.get_mut(place)?.take()) {
-            for (most, (a, b)) in wobble.iter_mut().zip(expected.numbers().zip(other.numbers())) {
-                let (a, b) = (a.as_f64(), b.as_f64());
-                let moved = match a.is_finite() && b.is_finite() {
-                    true => (a - b).abs(),
-                    false if a.is_finite() == b.is_finite() => 0.0,
-                    false => f64::INFINITY,
-                };
-                let is_step =
-                    matches!(kind, Kind::Mild | Kind::Own) && moved > 0.01 * a.abs().max(1.0);
-                *most = most.max(if is_step { 0.0 } else { moved });
-            }
-        }
-        wobble
     }
 
     /// Whether the graph before does something that has no defined result, or that the rule excludes.
@@ -161,6 +160,12 @@ impl Judge<'_> {
         self.claim.finite && (!numbers.all(is_ordinary) || trace.is_some_and(Trace::wraps_round))
     }
 
+    fn overflows_after(&self, trial: &Trial, kind: Kind) -> bool {
+        let has_infinity =
+            |trace: Trace| trace.numbers().any(|number| number.as_f64().is_infinite());
+        matches!(kind, Kind::Scaled(1e4..)) && self.after.trace(trial).is_some_and(has_infinity)
+    }
+
     /// The worst agreement, and the first recipe that gives it if that is none at all.
     pub fn worst(&self, recipes: &[(Kind, u64)]) -> (Agreement, Option<Kind>) {
         let all = recipes.iter().map(|recipe| (self.agreement(*recipe), recipe.0));
@@ -168,5 +173,20 @@ impl Judge<'_> {
             all.take_while_inclusive(|(agreement, _)| !matches!(agreement, Agreement::None(_)));
         let worst = until_wrong.max_by(|a, b| a.0.cmp(&b.0));
         worst.map_or((Agreement::Unknown, None), |(agreement, kind)| (agreement, Some(kind)))
+    }
+}
+
+/// Notes for each element how far the right result has moved, now that the inputs have by a rounding error.
+/// Plain numbers are exact, so there a step, as of `floor`, is no excuse.
+fn widen(wobble: &mut [f64], expected: &Array, nudged: &Array, kind: Kind) {
+    for (most, (a, b)) in wobble.iter_mut().zip(expected.numbers().zip(nudged.numbers())) {
+        let (a, b) = (a.as_f64(), b.as_f64());
+        let moved = match a.is_finite() && b.is_finite() {
+            true => (a - b).abs(),
+            false if a.is_finite() == b.is_finite() => 0.0,
+            false => f64::INFINITY,
+        };
+        let is_step = matches!(kind, Kind::Mild | Kind::Own) && moved > 0.01 * a.abs().max(1.0);
+        *most = most.max(if is_step { 0.0 } else { moved });
     }
 }

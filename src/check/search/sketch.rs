@@ -2,9 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use circlet_engine::declaration::Param;
 use circlet_engine::rewrite::{Example, RuleSet};
 use circlet_engine::{Array, Constant, DType, Graph, Op, Port, Size, Tensor, TensorType, Value};
 use itertools::Itertools;
+
+use crate::check::trial::Trial;
 
 /// A result of the part at this place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -182,6 +185,40 @@ impl Sketch {
                 && own.ty().is_none()
         };
         self.order().into_iter().filter(is_constant_call).count()
+    }
+
+    /// With the trial's numbers for its run-time sizes.
+    pub fn at_sizes_of(&self, trial: &Trial) -> Sketch {
+        let mut bound = self.clone();
+        for part in &mut bound.parts {
+            if let Part::Input { ty, .. } = part {
+                *ty = trial.bind_type(ty);
+            }
+            for arg in part.args_mut() {
+                if let Arg::Plain(value) = arg {
+                    *value = trial.bind(value);
+                }
+            }
+        }
+        bound
+    }
+
+    /// Whether each call is one that a file could hold: an option has no run-time size, and an operator
+    /// on codes gives codes.
+    pub fn is_writable(&self) -> bool {
+        let fits = |(param, arg): (&Param, &Arg)| match arg {
+            Arg::Plain(Value::DType(dtype)) if param.name == "out" => dtype.quantization.is_some(),
+            Arg::Plain(Value::Int(size)) if size.known().is_none() => {
+                param.attributes.operand.is_some() || param.attributes.result
+            }
+            _ => true,
+        };
+        self.calls().into_iter().all(|call| match &self.parts[call] {
+            Part::Call { op, args } if op.attributes.circle.is_some() => {
+                op.params.iter().zip(args).all(fits)
+            }
+            _ => true,
+        })
     }
 
     /// No tensor may have more than `most` elements.

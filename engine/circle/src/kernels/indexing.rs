@@ -84,6 +84,7 @@ pub fn scatter_nd(call: &Call) -> Fallible<Array> {
 pub fn segment_sum(call: &Call) -> Fallible<Array> {
     let (input, ids) = (call.numbers(0)?, call.stored(1)?);
     let segments = call.sizes(1)?.into_iter().max().map_or(0, |last| last + 1);
+    ensure!(segments <= ids.len(), "the ids leave gaps");
     let shape = arrays::spliced(input.shape(), arrays::axis(0, input.shape().len())?, &[segments]);
     arrays::count(&shape)?;
     Slices::new(&shape, &ids.reshape(&[ids.len(), 1]))?.accumulate(&input, &shape)
