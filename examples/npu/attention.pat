@@ -10,7 +10,7 @@ op npu.attention(q: tensor, k: tensor, v: tensor, bias: tensor, scale: float) =
 #[custom("NpuScores")]
 op npu.scores(q: tensor, k: tensor, bias: tensor, scale: float) = scores_of(q, k, bias, scale)
 
-def scores_of(q: tensor, k: tensor, bias: tensor, scale: float) = by_head(q, k, true) * scale + bias
+def scores_of(q: tensor, k: tensor, bias: tensor, scale: float) = circle.add(by_head(q, k, true) * scale, bias)
 
 /// The heads of `a` that share one of `b` are stacked as its rows.
 def by_head(a: tensor, b: tensor, transposed: bool) {

@@ -22,7 +22,7 @@ def matrices(x: tensor, batch: int[]) {
 /// A product outside attention: one FULLY_CONNECTED for each matrix on its right.
 rule product_by_matrix {
     out @ circle.batch_matmul(a, b, a_transposed, b_transposed)
-    where out.dtype == f32
+    where out.dtype == f32 and maybe(numel(out) > 0)
     let [x, w] = [if a_transposed then aten.mT(a) else a, if b_transposed then b else aten.mT(b)]
     let batch = out.shape[:-2]
     let y = if prod(w.shape[:-2]) == 1 then circle.fully_connected(x, circle.reshape(w, w.shape[-2:]))

@@ -43,6 +43,7 @@ rule truncate_in_i32 {
 rule exactly_in_i32 {
     out @ any Op(..xs)
     where any([x.dtype == i64 for x in xs]) and all([fits(x) for x in xs]) and stays_in_range(out)
+    where out.rank <= 4 else "the rules for ranks come first"
     => cast(Op(..[in_i32(x) for x in xs]), out.dtype)
 
     example circle.gather(f32[4, 2], widened(i32[3]), 0)
@@ -57,6 +58,7 @@ rule exactly_in_i32 {
 rule arithmetic_in_i32 {
     out @ any Op(..xs)
     where out.dtype == i64 and any([x.dtype == i64 for x in xs]) and all([fits(x) for x in xs])
+    where out.rank <= 4
     => cast(Op(..[in_i32(x) for x in xs]), i64)
 
     example circle.add(widened(i32[3]), constant(2, i64[]))

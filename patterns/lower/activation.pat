@@ -36,7 +36,7 @@ rule hardswish {
 }
 
 rule silu {
-    aten.silu(x) => x * circle.logistic(x)
+    aten.silu(x) => x * aten.sigmoid(x)
     example aten.silu(f32[2, 3])
 }
 

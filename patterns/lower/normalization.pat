@@ -4,6 +4,8 @@ stage lower
 
 def mean_over(x: tensor, dims: int[]) = if len(dims) == 0 then x else circle.mean(x, dims, true)
 def last_axes(x: tensor, count: int) = range(x.rank - count, x.rank)
+def are_last_axes(shape: int[], x: tensor, params: tensor?[]) =
+    len(shape) > 0 and maybe(x.shape[-len(shape):] == shape and all([p == none or p.shape == shape for p in params]))
 pub def inverse_rms(x: tensor, dims: int[], eps: float) =
     circle.rsqrt(mean_over(circle.square(x), dims) + eps)
 
@@ -136,6 +138,7 @@ rule group_norm {
 
 rule native_layer_norm {
     aten.native_layer_norm(x, shape, w, b, eps)
+    where are_last_axes(shape, x, [w, b]) else "the sizes are not those of the last axes"
     let [y, mean, rstd] = standardized(x, last_axes(x, len(shape)), eps)
     => [y * (w ?? 1) + (b ?? 0), mean, rstd]
 
@@ -150,7 +153,7 @@ rule layer_norm {
 /// Without `eps`, it is the distance from 1 to the next float.
 rule fused_rms_norm {
     aten._fused_rms_norm(x, shape, w, eps)
-    where len(shape) > 0 else "it needs an axis"
+    where are_last_axes(shape, x, [w]) else "the sizes are not those of the last axes"
     let rstd = inverse_rms(x, last_axes(x, len(shape)), eps ?? pow(2, if x.dtype == f64 then -52 else -23))
     => [x * rstd * (w ?? 1), rstd]
 

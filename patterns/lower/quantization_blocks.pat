@@ -14,7 +14,7 @@ stage aten
 #[finite]
 rule choose_qparams_affine_of_half {
     torchao.choose_qparams_affine(x, eps: none, ..rest)
-    where x.dtype.bits == 16
+    where x.dtype == f16 or x.dtype == bf16
     => torchao.choose_qparams_affine(x, eps: pow(2, if x.dtype == f16 then -10 else -7), ..rest)
 
     example torchao.choose_qparams_affine(within(f16[2, 4], -0.01, 0.01), "SYMMETRIC", [1, 4], i8)

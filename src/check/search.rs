@@ -18,6 +18,7 @@ use super::evaluate::{Obstacle, Runnable};
 use super::pytorch::Interpreter;
 use super::snapshot::indented;
 use super::trial::Trial;
+use crate::Stage;
 
 mod arguments;
 pub mod claim;
@@ -153,6 +154,11 @@ impl Search<'_> {
             Some(Variation { sketch, types, choice: 0 })
         });
         let mut pool = seeds.collect_vec();
+        // Much arithmetic on bool is lowered, though PyTorch has none.
+        let mut types = pool.iter().flat_map(|seed| seed.types.values().flatten());
+        dice.has_bools = self.subject.stage() > Stage::Lower
+            || self.python.is_some()
+            || types.any(|ty| ty.dtype == Scalar::Bool);
         let largest =
             pool.iter().flat_map(|seed| seed.types.values().flatten()).filter_map(elements);
         let (most, seeds) = (MODEST.max(2 * largest.max().unwrap_or(0)), pool.len());

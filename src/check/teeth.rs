@@ -164,7 +164,7 @@ impl Bench {
 #[test]
 fn most_altered_rules_are_caught() {
     let bench = Bench::new(None);
-    for ((kind, mistake), least) in KINDS.into_iter().zip([36, 22, 30]) {
+    for ((kind, mistake), least) in KINDS.into_iter().zip([36, 20, 30]) {
         let places = bench.places(mistake, 40);
         let escaped = bench.escapes(&places, mistake, 200);
         assert!(

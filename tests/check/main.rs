@@ -111,10 +111,10 @@ fn a_layout_rule_must_hold_for_each_permutation() {
 #[test]
 fn steps_are_allowed_only_as_far_as_the_rule_says() {
     let rule = [
-        "circle.abs(x) => circle.add(circle.abs(x + 0), constant(2, x.type))",
+        "circle.abs(x) where x.dtype == i32 => circle.maximum(x, -x) + 2",
         "example circle.abs(i32[4])",
     ];
-    assert_passes(check_rule("stage fuse #[within_steps(2)]", &rule));
+    assert_passes(check_rule("stage fuse #[finite] #[within_steps(2)]", &rule));
     assert_fails(check_rule("stage fuse #[within_steps(1)]", &rule), &["differs"]);
     assert_unchecked(check_rule("stage fuse #[changes_results]", &rule), "#[changes_results]");
 }

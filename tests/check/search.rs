@@ -64,9 +64,8 @@ fn a_rule_is_held_to_what_it_claims() {
 
 #[test]
 fn rounding_that_is_not_declared_gives_a_warning() {
-    let rule =
-        "rule mine { circle.div(a, b) where a.dtype == f32 and b.rank > 0 and a.rank > b.rank
-        => a * circle.div(to(1, f32), b) example f32[2, 3] / f32[3] }";
+    let rule = "rule mine { circle.add(circle.add(a, circle.sin(x)), b) where a.rank > b.rank
+        => a + circle.sub(circle.sin(x), -b) example f32[2, 3] + circle.sin(f32[3]) + f32[3] }";
     let with =
         |marks, args| check(&[("my.pat", &format!("stage fuse #[finite] {marks} {rule}"))], args);
     let (passed, printed) = with("", &[]);
@@ -102,7 +101,8 @@ fn rules_and_passes_in_rust_are_searched() {
         let unnegated = move |cx: &mut circlet::graph::Context, node: circlet::graph::NodeId| {
             let graph = cx.graph();
             let inner = &graph[graph[node].operands().next().unwrap().node];
-            match inner.operands().next().filter(|_| inner.op().name() == "circle.neg") {
+            let operand = inner.operands().next().filter(|_| inner.op().name() == "circle.neg");
+            match operand {
                 Some(x) => Ok(vec![cx.op(op, [x.into()])?]),
                 None => Err(cx.refuse("it is not negated")),
             }

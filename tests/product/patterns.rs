@@ -66,6 +66,7 @@ fn converted(converter: &Converter, plain: &Converter, steps: &[(&str, usize, us
 fn both_back_ends_pass_each_form_of_pattern() {
     let mut suite = Suite::from_compiled(circlet::rules!("tests/product/rules")).unwrap();
     suite.strict();
+    suite.search(0);
     let reports = suite.run();
     assert_eq!(reports.iter().map(Report::failures).collect::<String>(), "");
     assert_eq!(suite.warnings(), [""; 0]);
@@ -192,12 +193,12 @@ fn rivals(grouped: bool) -> Scratch {
         let group = if grouped { format!("#[group(my.{name})]") } else { String::new() };
         format!(
             "{group} stage aten
-            rule {name} {{ aten.relu(x) where {guard} => {result} example aten.relu(f32[2, 2]) }}"
+            rule {name} {{ aten.relu(x) where {guard} and x.dtype == f32 => {result} example aten.relu(f32[2, 2]) }}"
         )
     };
     let scratch = Scratch::new();
     scratch.write("a.pat", file("clamps", "x.rank > 0", "aten.clamp_min(x, 0)"));
-    scratch.write("b.pat", file("halves", "x.rank > 1", "(aten.abs(x) + x) / 2"));
+    scratch.write("b.pat", file("halves", "x.rank > 1", "select(x < 0, 0, aten.abs(x))"));
     scratch
 }
 

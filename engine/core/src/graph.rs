@@ -346,7 +346,8 @@ impl Graph {
     }
 
     /// Says of `node`, and of what it is computed from, where it came from, unless that is known.
-    pub(crate) fn fill_origins(&mut self, node: NodeId, origin: &Arc<Origin>) {
+    #[doc(hidden)]
+    pub fn fill_origins(&mut self, node: NodeId, origin: &Arc<Origin>) {
         let mut stack = vec![node];
         while let Some(node) = stack.pop() {
             if self[node].is_operation() && self[node].origin.is_none() {

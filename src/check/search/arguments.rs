@@ -10,7 +10,7 @@ use super::tensors;
 
 /// Gives one argument of the call another value. Where calls agreed on the old one, they may agree again.
 pub fn vary(sketch: &mut Sketch, call: usize, types: &Types, dice: &mut Dice) -> Option<()> {
-    let Part::Call { op, args } = sketch.parts[call].clone() else { return None };
+    let Part::Call { op, args, .. } = sketch.parts[call].clone() else { return None };
     let open = op.params.iter().zip(&args).enumerate().filter(|(_, (param, _))| {
         !param.attributes.ignore && (param.ty.base != Base::Tensor || !param.ty.suffixes.is_empty())
     });
@@ -22,7 +22,7 @@ pub fn vary(sketch: &mut Sketch, call: usize, types: &Types, dice: &mut Dice) ->
     let new = Chooser { sketch, dice, param, operands }.argument(&param.ty.suffixes, old)?;
     if matches!(old, Arg::Plain(_)) && dice.one_in(3) {
         let same_name = |part: &mut Part| match part {
-            Part::Call { op, args } => {
+            Part::Call { op, args, .. } => {
                 let own = op.param_index(&param.name).map(|index| &mut args[index]);
                 own.filter(|arg| **arg == *old).into_iter().for_each(|arg| *arg = new.clone());
             }

@@ -19,12 +19,19 @@ pub struct Dice {
     literals: Vec<Value>,
     stage: Stage,
     is_finite: bool,
+    pub has_bools: bool,
 }
 
 impl Dice {
     pub fn new(literals: Vec<Value>, stage: Stage, claim: &Claim) -> Dice {
         let literals = literals.iter().flat_map(Value::leaves).unique().cloned().collect();
-        Dice { random: fastrand::Rng::with_seed(1), literals, stage, is_finite: claim.finite }
+        Dice {
+            random: fastrand::Rng::with_seed(1),
+            literals,
+            stage,
+            is_finite: claim.finite,
+            has_bools: true,
+        }
     }
 
     pub fn one_in(&mut self, count: usize) -> bool {
@@ -109,7 +116,8 @@ impl Dice {
         use Scalar::{Bool, F16, F32, F64, I8, I16, I32, I64, U8};
         let wide = [(self.stage <= Stage::Aten, F16), (self.stage == Stage::Lower, F64)];
         let wide = wide.into_iter().filter_map(|(is_met, scalar)| is_met.then_some(scalar));
-        let all = [F32, F32, I32, I32, I64, I64, Bool, U8, I8, I16].into_iter().chain(wide);
+        let all = [F32, F32, I32, I32, I64, I64, U8, I8, I16].into_iter().chain(wide);
+        let all = all.chain(self.has_bools.then_some(Bool));
         self.among(&all.collect_vec()).unwrap_or(F32)
     }
 

@@ -1,10 +1,13 @@
 //! An example in a form that can be changed at will, and built again if it is still valid.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use circlet_engine::declaration::Param;
 use circlet_engine::rewrite::{Example, RuleSet};
-use circlet_engine::{Array, Constant, DType, Graph, Op, Port, Size, Tensor, TensorType, Value};
+use circlet_engine::{
+    Array, Constant, DType, Graph, Op, Origin, Port, Size, Tensor, TensorType, Value,
+};
 use itertools::Itertools;
 
 use crate::check::trial::Trial;
@@ -39,6 +42,7 @@ pub enum Part {
     Call {
         op: Op,
         args: Vec<Arg>,
+        origin: Option<Arc<Origin>>,
     },
 }
 
@@ -136,6 +140,7 @@ impl Sketch {
                     let args = node.args().iter().take(node.op().params.len());
                     Part::Call {
                         op: node.op().clone(),
+                        origin: node.origin().cloned(),
                         args: args.map(|arg| Arg::of(arg, &link)).collect(),
                     }
                 }
@@ -214,7 +219,7 @@ impl Sketch {
             _ => true,
         };
         self.calls().into_iter().all(|call| match &self.parts[call] {
-            Part::Call { op, args } if op.attributes.circle.is_some() => {
+            Part::Call { op, args, .. } if op.attributes.circle.is_some() => {
                 op.params.iter().zip(args).all(fits)
             }
             _ => true,
@@ -238,11 +243,15 @@ impl Sketch {
                         false => Constant::literal(array, dtype),
                     })])
                 }
-                Part::Call { op, args } => {
+                Part::Call { op, args, origin } => {
                     let args = args.iter().map(|arg| arg.value(&built)).collect::<Option<Vec<_>>>();
                     let build =
                         |args| rules.build_in(&mut graph, |cx| cx.op_with(op.name(), args, []));
-                    args.map(build).and_then(Result::ok)
+                    let tensors: Option<Vec<Tensor>> = args.map(build).and_then(Result::ok);
+                    for (tensor, origin) in tensors.iter().flatten().zip(origin) {
+                        graph.fill_origins(tensor.node, origin);
+                    }
+                    tensors
                 }
             };
             let is_modest =

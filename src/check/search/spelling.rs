@@ -50,7 +50,7 @@ impl Speller<'_> {
         match (part, part.ty()) {
             (Part::Input { ty, range }, _) => input(ty, *range, ""),
             (Part::Constant { array, .. }, Some(ty)) => constant(array, &ty),
-            (Part::Call { op, args }, _) => {
+            (Part::Call { op, args, origin }, _) => {
                 let mut by_name = false;
                 let shown = op.params.iter().zip(args).filter_map(|(param, arg)| {
                     by_name |= param.default.is_some();
@@ -59,7 +59,15 @@ impl Speller<'_> {
                     (default.as_ref() != Some(arg)).then(|| name + &self.arg(arg))
                 });
                 let call = format!("{}({})", op.name(), { shown }.join(", "));
-                if op.results == Results::One { call } else { format!("{call}[{}]", link.result) }
+                let call = if op.results == Results::One {
+                    call
+                } else {
+                    format!("{call}[{}]", link.result)
+                };
+                match origin.as_ref().filter(|origin| !origin.module.is_empty()) {
+                    Some(origin) => format!("made_in({call}, {:?})", origin.module),
+                    None => call,
+                }
             }
             (Part::Constant { .. }, None) => unreachable!("a constant has a type"),
         }

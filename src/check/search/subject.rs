@@ -87,6 +87,9 @@ impl<'a> Subject<'a> {
         let mut rewriter = Rewriter::new(&mut graph, rules).with_fuel(FUEL);
         let later = runs.into_iter().filter(|stages| stages[0] >= self.stage());
         let error = later.map(|stages| rewriter.run(stages)).find_map(Result::err)?;
-        matches!(error, RewriteError::Cycle { .. }).then(|| error.to_string())
+        let RewriteError::Cycle { rules: culprits, .. } = &error else { return None };
+        // A user's rule is not to blame for others.
+        let is_innocent = matches!(self, Subject::Rule(rule) if !rule.is_built_in() && !culprits.iter().any(|name| name == rule.name()));
+        (!is_innocent).then(|| error.to_string())
     }
 }

@@ -71,3 +71,10 @@ rule sigmoid_by_tanh {
     aten.sigmoid(x) where is_float(x.dtype) => circle.tanh(x * 0.5) * 0.5 + 0.5
     example aten.sigmoid(f32[4])
 }
+
+stage aten
+
+rule swish_in_one_module {
+    out @ aten.mul.Tensor(x, aten.sigmoid(x)) where in_module(out, "layers.0.*") => aten.silu(x)
+    example made_in([x * aten.sigmoid(x) for x in [input(f32[3])]][0], "layers.0.mlp")
+}
