@@ -21,14 +21,14 @@ pub fn vary(sketch: &mut Sketch, call: usize, types: &Types, dice: &mut Dice) ->
     operands.extend(operands.is_empty().then(|| TensorType::new(Scalar::F32, [2, 3])));
     let new = Chooser { sketch, dice, param, operands }.argument(&param.ty.suffixes, old)?;
     if matches!(old, Arg::Plain(_)) && dice.one_in(3) {
-        let same_name = |part: &mut Part| match part {
-            Part::Call { op, args, .. } => {
-                let own = op.param_index(&param.name).map(|index| &mut args[index]);
-                own.filter(|arg| **arg == *old).into_iter().for_each(|arg| *arg = new.clone());
+        for part in sketch.parts.iter_mut().filter(|_| new.links().is_empty()) {
+            if let Part::Call { op, args, .. } = part
+                && let Some(index) =
+                    op.param_index(&param.name).filter(|index| args[*index] == *old)
+            {
+                args[index] = new.clone();
             }
-            _ => {}
-        };
-        sketch.parts.iter_mut().filter(|_| new.links().is_empty()).for_each(same_name);
+        }
     }
     sketch.parts[call].args_mut()[index] = new;
     Some(())

@@ -112,9 +112,8 @@ impl Judge<'_> {
             _ => 1.0,
         };
         // Regrouped constants, and those within a layer, swallow the digits of a tiny input.
-        let regroups = self.claim.rounds && self.claim.finite;
         let swallows = |number: &Number| number.as_f64().abs() > 0.01;
-        let is_swallowed = regroups
+        let is_swallowed = self.claim.finite
             && (self.claim.is_lowering || inputs::own_numbers(self.example).iter().any(swallows));
         let mut allowance = Allowance {
             slack: self.claim.within_steps * step,

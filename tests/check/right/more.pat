@@ -63,7 +63,7 @@ rule flips_cancel {
 stage lower
 
 rule silu_spelt_out {
-    aten.silu(x) => x * circle.logistic(x)
+    aten.silu(x) where is_float(x.dtype) => x * circle.logistic(x)
     example aten.silu(f32[4])
 }
 
