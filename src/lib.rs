@@ -47,5 +47,5 @@ pub mod __private {
     pub use circlet_engine as engine;
     pub use circlet_macros::compile;
 
-    pub use crate::write::output::save;
+    pub use crate::write::package::save;
 }

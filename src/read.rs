@@ -3,26 +3,26 @@
 use std::path::Path;
 use std::time::Instant;
 
+use circlet_circle::Format;
 use circlet_engine::{Bytes, Model};
+use circlet_pt2::KnownWeights;
 
-use self::source::Source;
+use self::programs::{Input, Program};
 use crate::{Converter, Error, Options, Progress, Report};
 
+pub mod programs;
 pub mod source;
 
 impl Converter {
-    /// Reads a `.pt2` file or a Circle file, and rewrites nothing.
+    /// Reads a `.pt2`, Circle or TFLite file, and rewrites nothing.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
         let (path, source) = (path.as_ref(), source::open(path.as_ref())?);
-        let bytes = &source.bytes;
         // Of a file that is neither, the name tells which complaint will help.
-        let is_circle = bytes.get(4..8) == Some(b"CIR0")
-            || (!bytes.starts_with(b"PK") && path.extension().is_some_and(|e| e == "circle"));
-        let model = match is_circle {
-            true => self.read_circle_bytes(source.bytes),
-            false => self.import(source).map(|(model, _)| model),
-        };
-        model.map_err(Error::about(path))
+        let is_named = !source.bytes.starts_with(b"PK") && Format::of_path(path).is_some();
+        match is_named || Format::of_file(&source.bytes).is_some() {
+            true => self.read_circle_bytes(source.bytes).map_err(Error::about(path)),
+            false => Ok(self.import_all(&[Input { path: Some(path), source }], |_, report| Ok(report))?.0),
+        }
     }
 
     /// Reads the contents of a Circle file.
@@ -34,9 +34,17 @@ impl Converter {
             .map_err(|e| Error::Input(e.into()))
     }
 
-    pub(crate) fn import(&self, pt2: Source) -> Result<(Model, Report), Error> {
-        let Options { params_as_inputs, constant_inputs, sizes, .. } = self.options.clone();
-        let options = circlet_pt2::Options { params_as_inputs, constant_inputs, sizes };
+    fn import(&self, program: &Program, known: &KnownWeights) -> Result<(Model, Report), Error> {
+        let Options { params_as_inputs, constant_inputs, field_names, .. } = self.options;
+        let options = circlet_pt2::Options {
+            params_as_inputs,
+            constant_inputs,
+            sizes: program.sizes(&self.options.sizes),
+            field_names: field_names || program.key.is_some() || self.write_options().format == Format::Tflite,
+            program: program.name.clone(),
+            known: known.clone(),
+        };
+        let pt2 = program.input.source.clone();
         let start = Instant::now();
         self.listener.tell(Progress::Reading);
         let (bytes, release) = (pt2.bytes.clone(), move |part: &[u8]| pt2.release(part));

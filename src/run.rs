@@ -99,14 +99,26 @@ fn difference(found: &Array, wanted: &Array, tolerance: f64) -> Option<String> {
 /// Runs a model that holds only Circle operators. Inputs bind by name, or by position as `arr_0`,
 /// `arr_1`…; outputs come in order under distinct names.
 pub fn run(model: &Model, inputs: &Arrays) -> Result<Arrays, Error> {
-    run_with(model, inputs, &|_| Ok(()))
+    run_with(model, 0, inputs, &|_| Ok(()))
 }
 
 impl Converter {
     /// As [`run`], for a model that this converter read. A custom operator runs as its definition.
     pub fn run(&self, model: &Model, inputs: &Arrays) -> Result<Arrays, Error> {
+        self.run_graph(model, 0, inputs)
+    }
+
+    /// As [`Converter::run`], for the program that has this signature.
+    pub fn run_signature(&self, model: &Model, key: &str, inputs: &Arrays) -> Result<Arrays, Error> {
+        let keys = || model.signatures.keys().collect_vec();
+        let unknown = || Error::Options(format!("there is no signature {key:?}, only {:?}", keys()));
+        let index = model.signatures.get(key).filter(|index| **index < model.graphs.len());
+        self.run_graph(model, *index.ok_or_else(unknown)?, inputs)
+    }
+
+    fn run_graph(&self, model: &Model, index: usize, inputs: &Arrays) -> Result<Arrays, Error> {
         let rules = self.rule_set()?;
-        run_with(model, inputs, &|graph| {
+        run_with(model, index, inputs, &|graph| {
             custom::expand_all(graph, &rules).map_err(|e| e.to_string())?
         })
     }
@@ -121,8 +133,8 @@ fn as_at_port(array: &Array, port: Scalar) -> Array {
     }
 }
 
-fn run_with(model: &Model, inputs: &Arrays, expand: Expand) -> Result<Arrays, Error> {
-    let graph = &model.graphs[0];
+fn run_with(model: &Model, index: usize, inputs: &Arrays, expand: Expand) -> Result<Arrays, Error> {
+    let graph = &model.graphs[index];
     let bound = graph.inputs().iter().enumerate().map(|(position, Port { name, tensor, .. })| {
         let array = inputs.find(name, position);
         array.map(|array| as_at_port(array, graph.ty(*tensor).dtype.storage)).ok_or_else(|| {
@@ -142,7 +154,7 @@ fn run_with(model: &Model, inputs: &Arrays, expand: Expand) -> Result<Arrays, Er
             format!("the inputs are {wanted:?}, but {} are given", inputs.names()).into(),
         ));
     }
-    let outputs = circlet_circle::run_with(model, bound, expand)
+    let outputs = circlet_circle::run_graph(model, index, bound, expand)
         .map_err(|error| Error::Input(error.into()))?;
     let mut taken = HashSet::new();
     let names = graph.outputs().into_iter().map(|port| {

@@ -4,38 +4,63 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Instant;
 
-use circlet_circle::{Error as CircleError, Summary, WriteOptions};
+use circlet_circle::{Error as CircleError, Format, Summary, WriteOptions};
 use circlet_engine::Model;
+use circlet_engine::attribute::FileLimits;
 use circlet_engine::rewrite::Target;
+use itertools::Itertools;
 
 use crate::read::source::{self, Source};
-use crate::{Converter, Error};
+use crate::{Converter, Error, Report};
 
 pub mod output;
+pub mod package;
 #[cfg(unix)]
 mod sink;
 
 impl Converter {
-    pub(crate) fn write_bytes(&self, model: &Model) -> Result<(Vec<u8>, Summary), Error> {
+    /// Completes the `report` of a conversion that began at `start`.
+    pub(crate) fn write_bytes(&self, model: &Model, mut report: Report, start: Instant) -> Result<(Vec<u8>, Report), Error> {
         let mut circle = Vec::new();
         let written = circlet_circle::write(model, &self.write_options(), &mut circle);
         let checked =
             written.and_then(|summary| circlet_circle::validate(&circle).map(|()| summary));
-        Ok((circle, checked.map_err(|error| self.output_error(error))?))
+        let written = checked.map_err(|error| self.output_error(error))?;
+        report.warnings.extend(self.unreachable_signatures(model));
+        Ok((circle, report.completed(written, start)))
     }
 
-    /// Weights that are views of `source` are copied from its file.
+    /// As [`Converter::write_bytes`]. Weights that are views of `sources` are copied from their files.
     pub(crate) fn write_file(
         &self,
         model: &Model,
-        source: Option<&Source>,
+        sources: &[Source],
         path: &Path,
-    ) -> Result<Summary, Error> {
+        mut report: Report,
+        start: Instant,
+    ) -> Result<Report, Error> {
+        let (format, target) = (self.write_options().format, &self.options.target);
+        let written = package::write(path, format, |file| self.replace(model, sources, file))?;
+        report.warnings.extend(self.unreachable_signatures(model));
+        report.warnings.extend(Format::of_path(path).filter(|named| *named != format).map(|named| {
+            format!("the output is named as a {named} file, but the target {target} takes {format}")
+        }));
+        Ok(report.completed(written, start))
+    }
+
+    fn unreachable_signatures(&self, model: &Model) -> Option<String> {
+        let (most, target) = (self.file_limits().signatures?, &self.options.target);
+        let keys = model.signatures.iter().sorted_by_key(|(_, graph)| **graph).map(|(key, _)| key);
+        let (reached, count) = (keys.take(most as usize).collect_vec(), model.signatures.len());
+        (reached.len() < count).then(|| format!("the file has {count} signatures, and {target} runs only {reached:?}"))
+    }
+
+    fn replace(&self, model: &Model, sources: &[Source], path: &Path) -> Result<Summary, Error> {
         let start = Instant::now();
         let written = output::replace(path, |file| {
             let written = match output::is_stream(path) {
                 true => circlet_circle::write(model, &self.write_options(), file),
-                false => self.fill(file, model, source),
+                false => self.fill(file, model, sources),
             };
             written.map_err(|error| match error {
                 CircleError::Io(cause) => Error::io(path)(cause),
@@ -50,14 +75,14 @@ impl Converter {
         &self,
         file: &mut File,
         model: &Model,
-        source: Option<&Source>,
+        sources: &[Source],
     ) -> Result<Summary, CircleError> {
         let options = self.write_options();
         #[cfg(unix)]
         let written = circlet_circle::write_to(
             model,
             &options,
-            &sink::FileSink::new(file, source, &self.listener),
+            &sink::FileSink::new(file, sources, &self.listener),
         )?;
         #[cfg(not(unix))]
         let written = circlet_circle::write(model, &options, file)?;
@@ -68,9 +93,14 @@ impl Converter {
         Ok(written)
     }
 
+    fn file_limits(&self) -> FileLimits {
+        Target::new(&self.book, &self.options.target).file_limits(&self.book)
+    }
+
     pub(crate) fn write_options(&self) -> WriteOptions {
-        let file = Target::new(&self.book, &self.options.target).file_limits(&self.book);
+        let file = self.file_limits();
         WriteOptions {
+            format: if file.tflite == Some(true) { Format::Tflite } else { Format::Circle },
             largest_file: file.largest.unwrap_or(u64::MAX),
             output_shape_signatures: file.dynamic_outputs.unwrap_or(true),
             ..WriteOptions::default()

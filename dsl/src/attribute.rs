@@ -43,6 +43,10 @@ pub struct FileLimits {
     pub largest: Option<u64>,
     /// Whether outputs may mark their run-time sizes.
     pub dynamic_outputs: Option<bool>,
+    /// Whether the file is TFLite's, and not Circle.
+    pub tflite: Option<bool>,
+    /// How many programs of a file it can run, from the first.
+    pub signatures: Option<u64>,
 }
 
 impl FileLimits {
@@ -50,6 +54,8 @@ impl FileLimits {
         FileLimits {
             largest: self.largest.or(other.largest),
             dynamic_outputs: self.dynamic_outputs.or(other.dynamic_outputs),
+            tflite: self.tflite.or(other.tflite),
+            signatures: self.signatures.or(other.signatures),
         }
     }
 }

@@ -77,7 +77,7 @@ structs! {
     Entry { allows, doc, root, limits, function, span }
     Limits { elements, rank, fixed }
     Named { text, span }
-    FileLimits { largest, dynamic_outputs }
+    FileLimits { largest, dynamic_outputs, tflite, signatures }
     OpAttributes {
         circle, custom, primitive, commutative, no_fold, stands_in, elementwise, moves, rowwise,
         dtype, import, python

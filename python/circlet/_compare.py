@@ -59,7 +59,7 @@ def compare(
     if not details:
         return None
     # These name the ports of the whole model, and running it may change its state.
-    settings |= {"channels_last": [], "sizes": {}, "quantized_io": False}
+    settings |= {"channels_last": [], "sizes": [], "quantized_io": False}
     pending = _calls_within(culprit._replace(module=copy.deepcopy(mod)))
     while pending:
         call = pending.pop(0)

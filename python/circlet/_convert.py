@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     quantized_io: bool
     channels_last: str | Sequence[str]
     params_as_inputs: bool
+    field_names: bool
     sizes: Mapping[str, Sequence[int]]
     tolerance: float | None
 
@@ -53,6 +54,7 @@ _DEFAULTS: Options = {
     "quantized_io": False,
     "channels_last": [],
     "params_as_inputs": False,
+    "field_names": False,
     "sizes": {},
     "tolerance": None,
 }
@@ -117,7 +119,7 @@ def settings_of(config: Config, options: Options) -> dict[str, Any]:
     for name in ["rules", "enable", "disable", "channels_last"]:
         is_one = isinstance(settings[name], str | PathLike)
         settings[name] = [settings[name]] if is_one else list(settings[name])
-    settings["sizes"] = dict(settings["sizes"])
+    settings["sizes"] = list(dict(settings["sizes"]).items())
     config = config or CompileConfigV1()
     settings["config"] = config if isinstance(config, str | PathLike) else config.to_dict()
     return settings

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from .errors import CircletError, OptionError
+from .errors import CircletError, CircletWarning, OptionError
 
 if TYPE_CHECKING:
     from ._native import _Described, _Plain
@@ -71,6 +72,9 @@ class CircleModel:
 
     def save(self, circle_path: StrPath) -> None:
         """If that fails, an earlier file at the path stays as it was."""
+        if Path(circle_path).suffix == ".tflite" and self.circle_binary[4:8] != b"TFL3":
+            advice = 'this is a Circle file; target="litert" gives a TFLite one'
+            warnings.warn(advice, CircletWarning, 2)
         _native.save(circle_path, self.circle_binary)
 
     @cached_property

@@ -62,7 +62,8 @@ struct Settings {
     quantized_io: bool,
     channels_last: Vec<String>,
     params_as_inputs: bool,
-    sizes: BTreeMap<String, Vec<i64>>,
+    field_names: bool,
+    sizes: Vec<(String, Vec<i64>)>,
 }
 
 impl Settings {
@@ -83,7 +84,8 @@ impl Settings {
         options.quantized_io = self.quantized_io;
         options.channels_last = self.channels_last;
         options.params_as_inputs = self.params_as_inputs;
-        options.sizes = self.sizes.into_iter().collect();
+        options.field_names = self.field_names;
+        options.sizes = self.sizes;
         Ok(converter)
     }
 }

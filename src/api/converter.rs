@@ -7,9 +7,11 @@ use std::time::Instant;
 use circlet_dsl::{SourceFile, check, check_with_prelude, read_sources};
 use circlet_engine::rewrite::{Compiled, Context, Rule, RuleSet, Rulebook, Selection, Stop};
 use circlet_engine::{Bytes, Model, NodeId, Op, Tensor};
+use itertools::Itertools;
 
 use crate::api::progress::{Listener, Progress};
 use crate::passes::Passes;
+use crate::read::programs::Input;
 use crate::read::source;
 use crate::rewrite::explain::Onlooker;
 use crate::rewrite::pipeline::Pipeline;
@@ -125,19 +127,32 @@ impl Converter {
         self.book.ops().iter()
     }
 
-    /// Converts a `.pt2` file. If that fails, an earlier file at `output` stays as it was.
+    /// Converts a `.pt2` file. If that fails, an earlier file at `output` stays as it was. A name that
+    /// ends in `.nnpkg` makes an nnpackage.
     pub fn convert_file(
         &self,
         input: impl AsRef<Path>,
         output: impl AsRef<Path>,
     ) -> Result<Report, Error> {
-        let (input, output, start) = (input.as_ref(), output.as_ref(), Instant::now());
-        output::ensure_distinct(input, output)?;
-        let source = source::open(input)?;
-        let (mut model, report) = self.import(source.clone()).map_err(Error::about(input))?;
-        let report = self.finish(&mut model, report)?;
-        let written = self.write_file(&model, Some(&source), output)?;
-        Ok(report.completed(written, start))
+        self.convert_files([input], output)
+    }
+
+    /// Converts `.pt2` files to one file, in which each is a signature that is named after it. They
+    /// share the weights that are equal.
+    pub fn convert_files(
+        &self,
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+        output: impl AsRef<Path>,
+    ) -> Result<Report, Error> {
+        let (paths, output, start) = (inputs.into_iter().collect_vec(), output.as_ref(), Instant::now());
+        let inputs = paths.iter().map(|path| {
+            output::ensure_distinct(path.as_ref(), output)?;
+            Ok(Input { path: Some(path.as_ref()), source: source::open(path.as_ref())? })
+        });
+        let inputs: Vec<Input> = inputs.collect::<Result<_, Error>>()?;
+        let (model, report) = self.import_all(&inputs, |model, report| self.finish(model, report))?;
+        let sources = inputs.into_iter().map(|input| input.source).collect_vec();
+        self.write_file(&model, &sources, output, report, start)
     }
 
     /// Converts a `.pt2` file to the contents of a Circle file.
@@ -145,10 +160,7 @@ impl Converter {
         &self,
         input: impl AsRef<Path>,
     ) -> Result<(Vec<u8>, Report), Error> {
-        let (start, source) = (Instant::now(), source::open(input.as_ref())?);
-        let converted =
-            self.import(source).and_then(|(model, report)| self.to_bytes(model, report, start));
-        converted.map_err(Error::about(input.as_ref()))
+        self.input_to_bytes(Input { path: Some(input.as_ref()), source: source::open(input.as_ref())? })
     }
 
     /// Converts the contents of a `.pt2` file to those of a Circle file.
@@ -156,16 +168,21 @@ impl Converter {
         &self,
         pt2: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<(Vec<u8>, Report), Error> {
+        self.input_to_bytes(Input { path: None, source: Bytes::from_owner(pt2).into() })
+    }
+
+    fn input_to_bytes(&self, input: Input) -> Result<(Vec<u8>, Report), Error> {
         let start = Instant::now();
-        let (model, report) = self.import(Bytes::from_owner(pt2).into())?;
-        self.to_bytes(model, report, start)
+        let (model, report) = self.import_all(&[input], |model, report| self.finish(model, report))?;
+        self.write_bytes(&model, report, start)
     }
 
     /// Converts a model that this converter read or built to the contents of a Circle file.
     pub fn convert_model(&self, model: impl Into<Model>) -> Result<(Vec<u8>, Report), Error> {
-        let model = model.into();
+        let (mut model, start) = (model.into(), Instant::now());
         let operators_in = model.graphs.iter().map(|graph| graph.operations().len()).sum();
-        self.to_bytes(model, Report { operators_in, ..Report::default() }, Instant::now())
+        let report = self.finish(&mut model, Report { operators_in, ..Report::default() })?;
+        self.write_bytes(&model, report, start)
     }
 
     /// Runs the stages up to and including `last`. What no rule lowers stays in the graph.
@@ -197,17 +214,6 @@ impl Converter {
         pipeline.run(model)?;
         report.warnings.append(&mut pipeline.warnings);
         Ok(report)
-    }
-
-    fn to_bytes(
-        &self,
-        mut model: Model,
-        report: Report,
-        start: Instant,
-    ) -> Result<(Vec<u8>, Report), Error> {
-        let report = self.finish(&mut model, report)?;
-        let (circle, written) = self.write_bytes(&model)?;
-        Ok((circle, report.completed(written, start)))
     }
 
     pub(crate) fn rule_set(&self) -> Result<RuleSet<'_>, Error> {

@@ -6,8 +6,8 @@ use crate::Stage;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The consumer that the file is for: `onert` (the default), `one`, or a target that loaded
-    /// rules declare.
+    /// The consumer that the file is for: `onert` (the default), `onert_x86`, `one`, `litert`, or a
+    /// target that loaded rules declare.
     pub target: String,
     /// Opt-in rules to switch on. A family's name stands for all its members.
     pub enable: Vec<String>,
@@ -29,7 +29,11 @@ pub struct Options {
     pub params_as_inputs: bool,
     /// Gives each Python number that was exported as a constant an input, which nothing reads.
     pub constant_inputs: bool,
-    /// Fixes the shapes of the inputs with these names.
+    /// Names outputs after the fields of named tuples and dataclasses, as a dict's keys always do. It is
+    /// so anyway in a TFLite file, and in a signature that has a name.
+    pub field_names: bool,
+    /// Fixes the shapes of the inputs with these names. `KEY:NAME` is for the signature `KEY` alone, and
+    /// makes one for each `KEY` if there is only one program.
     pub sizes: Vec<(String, Vec<i64>)>,
 }
 
@@ -47,6 +51,7 @@ impl Default for Options {
             channels_last: Vec::new(),
             params_as_inputs: false,
             constant_inputs: false,
+            field_names: false,
             sizes: Vec::new(),
         }
     }

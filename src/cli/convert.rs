@@ -11,13 +11,13 @@ use super::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file that torch.export.save wrote
+    /// A file that torch.export.save wrote; several become the signatures of one file
     #[arg(required_unless_present = "named_input")]
-    input: Option<PathBuf>,
+    input: Vec<PathBuf>,
     /// The same, as pt2-to-circle takes it
     #[arg(short = 'i', long = "input", value_name = "INPUT", conflicts_with = "input")]
     named_input: Option<PathBuf>,
-    /// The Circle file to write, or - for standard output
+    /// The .circle or .tflite file or the .nnpkg folder to write, or - for standard output
     #[arg(short, long, value_parser = super::output::parser())]
     output: PathBuf,
     /// Skips the stages after this one: lower, simplify, quantize, layout, fuse or legalize
@@ -29,10 +29,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     args.settings.files().try_for_each(|file| output::ensure_distinct(file, &args.output))?;
-    let mut converter = args.settings.converter()?;
+    let mut converter = args.settings.for_file(&args.output).converter()?;
     converter.options.stop_after = args.stop_after;
-    let input = args.input.or(args.named_input).expect("clap requires one of them");
-    let report = with_bar(&mut converter, |c| c.convert_file(input, &args.output))?;
+    let inputs = args.input.into_iter().chain(args.named_input);
+    let report = with_bar(&mut converter, |c| c.convert_files(inputs, &args.output))?;
     summarize(&report, &args.output);
     Ok(())
 }

@@ -14,7 +14,7 @@ use super::settings::RuleArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Circle file
+    /// A Circle or TFLite file, or an nnpackage
     model: PathBuf,
     /// An .npz file of inputs, by name or as arr_0, arr_1…
     inputs: PathBuf,
@@ -27,6 +27,9 @@ pub struct Args {
     /// The error allowed beyond 1e-3 of a value, as a share of the largest expected value
     #[arg(long, default_value_t = 1e-4, requires = "expect")]
     tolerance: f64,
+    /// The program to run, in a file of several; by default the first
+    #[arg(long, value_name = "KEY")]
+    signature: Option<String>,
     #[command(flatten)]
     rules: RuleArgs,
 }
@@ -36,7 +39,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let model = converter.read_circle_bytes(source::map(&args.model)?);
     let model = model.map_err(Error::about(&args.model))?;
     let expected = args.expect.as_ref().map(Arrays::load).transpose()?;
-    let outputs = with_spinner("run", || converter.run(&model, &Arrays::load(&args.inputs)?))?;
+    let inputs = Arrays::load(&args.inputs)?;
+    let outputs = with_spinner("run", || match &args.signature {
+        Some(key) => converter.run_signature(&model, key, &inputs),
+        None => converter.run(&model, &inputs),
+    })?;
     if let Some(output) = &args.output {
         for input in [&args.model, &args.inputs].into_iter().chain(&args.expect) {
             output::ensure_distinct(input, output)?;

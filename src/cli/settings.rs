@@ -1,9 +1,11 @@
 //! The options that every command which applies rules shares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use circlet_circle::Format;
 
 use super::logging::warn;
-use crate::{Converter, Error, TicoConfig};
+use crate::{Converter, Error, Options, TicoConfig};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rules")]
@@ -20,9 +22,11 @@ pub struct RuleArgs {
     /// Switches off each optimising rule that changes rounding, or holds only for finite numbers
     #[arg(long)]
     exact: bool,
-    /// What the file is for: onert, one for ONE's compiler, or a target that --rules declares
-    #[arg(long, default_value = "onert")]
-    target: String,
+    /// What the file is for: onert, onert_x86, one for ONE's compiler, litert, or a target that --rules declares
+    ///
+    /// The default is onert, or litert for a .tflite file.
+    #[arg(long)]
+    target: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -43,7 +47,10 @@ pub struct PortArgs {
     /// Leaves the model's parameters as inputs, after its own
     #[arg(long)]
     params_as_inputs: bool,
-    /// Fixes the shape of an input that was exported with dynamic sizes
+    /// Names outputs after the fields of named tuples and dataclasses
+    #[arg(long)]
+    field_names: bool,
+    /// Fixes the shape of an input that was exported with dynamic sizes; KEY:NAME does so in one signature
     #[arg(long, value_name = "NAME=2x128", value_parser = named_shape)]
     size: Vec<(String, Vec<i64>)>,
 }
@@ -68,7 +75,20 @@ fn named_shape(text: &str) -> Result<(String, Vec<i64>), &'static str> {
     Ok((name.trim().to_owned(), sizes.collect::<Result<_, _>>().map_err(|_| usage)?))
 }
 
+/// The target for a file of this name, if none is named.
+pub fn target_for(path: &Path) -> String {
+    match Format::of_path(path) {
+        Some(Format::Tflite) => "litert".into(),
+        _ => Options::default().target,
+    }
+}
+
 impl RuleArgs {
+    pub fn for_file(mut self, path: &Path) -> RuleArgs {
+        self.target.get_or_insert_with(|| target_for(path));
+        self
+    }
+
     pub fn converter(self) -> Result<Converter, Error> {
         self.applied_to(Converter::from_environment()?)
     }
@@ -78,13 +98,17 @@ impl RuleArgs {
         let options = &mut converter.options;
         options.enable.extend(self.enable);
         options.disable.extend(self.disable);
-        (options.target, options.exact) = (self.target, self.exact);
+        (options.target, options.exact) = (self.target.unwrap_or(Options::default().target), self.exact);
         warn(&converter.warnings());
         Ok(converter)
     }
 }
 
 impl Settings {
+    pub fn for_file(self, path: &Path) -> Settings {
+        Settings { rules: self.rules.for_file(path), ..self }
+    }
+
     /// The files that these options name.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.config.iter().chain(&self.rules.rules)
@@ -102,6 +126,7 @@ impl Settings {
         options.quantized_io = self.ports.quantized_io;
         options.channels_last = self.ports.channels_last;
         options.params_as_inputs = self.ports.params_as_inputs;
+        options.field_names = self.ports.field_names;
         options.sizes = self.ports.size;
         Ok(converter)
     }

@@ -20,7 +20,7 @@ enum Format {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .pt2 or Circle file
+    /// A .pt2, Circle or TFLite file, or an nnpackage
     model: PathBuf,
     /// Shows the graph after this stage: aten, lower, simplify, quantize, layout, fuse, legalize or sizes
     #[arg(long, value_name = "STAGE", alias = "stop-after")]
@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let model = with_bar(&mut args.settings.converter()?, |converter| {
+    let model = with_bar(&mut args.settings.for_file(&args.model).converter()?, |converter| {
         let mut model = converter.read(&args.model)?;
         if let Some(stage) = args.after {
             converter.rewrite(&mut model, stage)?;

@@ -51,7 +51,7 @@ fn list(out: &mut impl Write, book: &Rulebook) -> std::io::Result<()> {
 fn describe(out: &mut impl Write, target: &Target, book: &Rulebook) -> std::io::Result<()> {
     writeln!(out, "{}", target.declarations().map(|t| &t.name.text).format(", which extends "))?;
     let taken = book.rules().iter().filter(|rule| target.standing_of(rule) != Standing::Lacked);
-    let largest = target.file_limits(book).largest;
+    let file = target.file_limits(book);
     let narrowed = target.narrowed_ports().map(|(from, to)| format!("{from} as {to}"));
     let lines = [
         (
@@ -62,7 +62,8 @@ fn describe(out: &mut impl Write, target: &Target, book: &Rulebook) -> std::io::
                 .unique()
                 .join(", "),
         ),
-        ("files", largest.map(|bytes| format!("of at most {bytes} bytes")).unwrap_or_default()),
+        ("files", if file.tflite == Some(true) { "in TFLite's format" } else { "" }.into()),
+        ("files", file.largest.map(|bytes| format!("of at most {bytes} bytes")).unwrap_or_default()),
         ("ports", { narrowed }.join(", ")),
         ("ports", target.port_limits().to_string()),
         ("tensors", target.tensor_limits().to_string()),

@@ -7,13 +7,13 @@ use anyhow::ensure;
 
 use super::output::summarize;
 use super::progress::{with_bar, with_spinner};
-use super::settings::RuleArgs;
+use super::settings::{RuleArgs, target_for};
 use crate::write::output;
-use crate::{Converter, Options, Stage};
+use crate::{Converter, Stage};
 
 #[derive(clap::Args)]
 pub struct VerifyArgs {
-    /// A Circle file
+    /// A Circle or TFLite file, or an nnpackage
     model: PathBuf,
     #[command(flatten)]
     rules: RuleArgs,
@@ -21,7 +21,7 @@ pub struct VerifyArgs {
 
 #[derive(clap::Args)]
 pub struct OptimizeArgs {
-    /// A Circle file
+    /// A Circle or TFLite file, or an nnpackage
     input: PathBuf,
     /// The Circle file to write, or - for standard output
     #[arg(short, long, value_parser = super::output::parser())]
@@ -38,7 +38,7 @@ pub struct OptimizeArgs {
 
 #[derive(clap::Args)]
 pub struct ExtractArgs {
-    /// A Circle file
+    /// A Circle or TFLite file, or an nnpackage
     input: PathBuf,
     /// The Circle file to write, or - for standard output
     #[arg(short, long, value_parser = super::output::parser())]
@@ -49,13 +49,13 @@ pub struct ExtractArgs {
     /// A tensor to make an output, in place of the file's own
     #[arg(long, value_name = "TENSOR")]
     to: Vec<String>,
-    /// What the file is for: onert, or one for ONE's compiler
-    #[arg(long, default_value_t = Options::default().target)]
-    target: String,
+    /// What the file is for: onert by default, or litert for a .tflite file
+    #[arg(long)]
+    target: Option<String>,
 }
 
 pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
-    let converter = args.rules.converter()?;
+    let converter = args.rules.for_file(&args.model).converter()?;
     let findings = with_spinner("verify", || converter.verify_file(&args.model))?;
     let (path, target) = (args.model.display(), &converter.options.target);
     let sections = [
@@ -81,7 +81,7 @@ pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
 
 pub fn optimize(args: OptimizeArgs) -> anyhow::Result<()> {
     args.rules.rules.iter().try_for_each(|file| output::ensure_distinct(file, &args.output))?;
-    let mut converter = args.rules.converter()?;
+    let mut converter = args.rules.for_file(&args.output).converter()?;
     (converter.options.stop_after, converter.options.i32_io) = (args.stop_after, args.i32_io);
     let report = with_bar(&mut converter, |c| c.optimize_file(&args.input, &args.output))?;
     summarize(&report, &args.output);
@@ -90,7 +90,7 @@ pub fn optimize(args: OptimizeArgs) -> anyhow::Result<()> {
 
 pub fn extract(args: ExtractArgs) -> anyhow::Result<()> {
     let mut converter = Converter::from_environment()?;
-    converter.options.target = args.target;
+    converter.options.target = args.target.unwrap_or_else(|| target_for(&args.output));
     let report = with_bar(&mut converter, |c| {
         c.extract_file(&args.input, &args.output, &args.from, &args.to)
     })?;

@@ -11,6 +11,7 @@ use circlet_engine::Bytes;
 use memmap2::Mmap;
 
 use crate::Error;
+use crate::write::package;
 
 /// A pipe is read into memory, up to this many bytes.
 const LONGEST_STREAM: u64 = 4 << 30;
@@ -71,7 +72,8 @@ impl Source {
 
 pub fn open(path: &Path) -> Result<Source, Error> {
     let read = || {
-        let file = File::open(path)?;
+        let is_package = package::is_named(path) && path.is_dir();
+        let file = File::open(if is_package { package::model_in(path)? } else { path.to_owned() })?;
         let kind = file.metadata()?.file_type();
         if kind.is_dir() {
             return Err(io::Error::other("this is a folder; name a file"));

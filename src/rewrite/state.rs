@@ -6,15 +6,19 @@ use circlet_pt2::{STATE_KEY_PREFIX, STATE_NAMES_KEY};
 use crate::rewrite::ports;
 use crate::{Arrays, Error};
 
-fn key(name: &str) -> String {
+/// Of the first value of that state, in the metadata.
+pub fn key(name: &str) -> String {
     format!("{STATE_KEY_PREFIX}{name}")
 }
 
+pub fn names(model: &Model) -> Vec<String> {
+    let text = model.metadata.get(STATE_NAMES_KEY).map(|names| String::from_utf8_lossy(names));
+    text.iter().flat_map(|text| text.split('\n')).map(str::to_owned).collect()
+}
+
 fn inputs(model: &Model) -> Vec<&Port> {
-    let names = model.metadata.get(STATE_NAMES_KEY).map_or(&[][..], |names| names);
-    let is_listed =
-        |port: &&Port| names.split(|b| *b == b'\n').any(|name| name == port.name.as_bytes());
-    model.graphs[0].inputs().iter().filter(is_listed).collect()
+    let names = names(model);
+    model.graphs[0].inputs().iter().filter(|port| names.contains(&port.name)).collect()
 }
 
 /// What to feed the state of a model on its first call. Later calls take the outputs of the same names.

@@ -41,7 +41,7 @@ impl Converter {
         adapt_outputs(&mut graphs[0], &self.rule_set()?)?;
         let part = Model::new(graphs);
         let report = Report { operators_in: operators, ..Report::default() };
-        Ok(report.completed(self.write_file(&part, Some(&source), output)?, start))
+        self.write_file(&part, &[source], output, report, start)
     }
 }
 

@@ -52,6 +52,6 @@ impl Converter {
             warnings.push(format!("no rule saw {}", left.join(", ")));
         }
         let report = Report { operators_in: reading.operators, warnings, ..Report::default() };
-        Ok(report.completed(self.write_file(&model, Some(&source), output)?, start))
+        self.write_file(&model, &[source], output, report, start)
     }
 }

@@ -17,15 +17,15 @@ const MOST_THREADS: usize = 4;
 
 pub struct FileSink<'a> {
     file: &'a File,
-    source: Option<&'a Source>,
+    sources: &'a [Source],
     listener: &'a Listener,
     done: AtomicU64,
     total: AtomicU64,
 }
 
 impl<'a> FileSink<'a> {
-    pub fn new(file: &'a File, source: Option<&'a Source>, listener: &'a Listener) -> FileSink<'a> {
-        FileSink { file, source, listener, done: 0.into(), total: 0.into() }
+    pub fn new(file: &'a File, sources: &'a [Source], listener: &'a Listener) -> FileSink<'a> {
+        FileSink { file, sources, listener, done: 0.into(), total: 0.into() }
     }
 
     fn write_all_at(&self, mut offset: u64, parts: &[Bytes]) -> io::Result<()> {
@@ -63,7 +63,7 @@ impl Sink for FileSink<'_> {
 
     fn write_at(&self, offset: u64, parts: &[Bytes]) -> io::Result<()> {
         let each_in_source = |act: fn(&Source, &[u8])| {
-            self.source.iter().for_each(|source| parts.iter().for_each(|part| act(source, part)));
+            self.sources.iter().for_each(|source| parts.iter().for_each(|part| act(source, part)));
         };
         // Mapping pages takes no turn at the file, so it goes on while another thread writes.
         each_in_source(Source::load);

@@ -22,7 +22,7 @@ type Known<T> = (&'static str, RangeInclusive<usize>, fn(&mut T, &mut Arguments)
 pub const ON_RULES: &[Known<RuleAttributes>] = &[
     ("target", 1..=8, |rule, args| rule.targets = args.all()),
     ("group", 1..=1, |rule, args| rule.group = args.next()),
-    ("file", 1..=2, |rule, args| rule.file = args.file_limits()),
+    ("file", 1..=4, |rule, args| rule.file = args.file_limits()),
     ("retypes", 0..=0, |rule, _| rule.retypes = true),
     ("opt_in", 0..=0, |rule, _| rule.opt_in = true),
     ("optional", 0..=0, |rule, _| rule.optional = true),
@@ -135,6 +135,8 @@ impl Arguments {
         FileLimits {
             largest: self.parsed(Some("largest"), "a number of bytes"),
             dynamic_outputs: self.parsed(Some("dynamic_outputs"), "`true` or `false`"),
+            tflite: self.choice(Some("format"), &[("circle", false), ("tflite", true)]),
+            signatures: self.parsed(Some("signatures"), "a whole number"),
         }
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use circlet_download::failed_download;
 use circlet_engine::{Quantization, Value};
 
+use crate::Format;
 use crate::error::{Fallible, ensure};
 use crate::flat::{Flat, Table};
 use crate::operation::{Opcode, Operation};
@@ -12,7 +13,7 @@ use crate::options::Options;
 use crate::packing;
 use crate::schema::container::{self, Buffer, Metadata, Model, OperatorCode};
 use crate::schema::container::{QuantizationParameters, SignatureDef, SubGraph, TensorMap};
-use crate::schema::{self, IDENTIFIER, Kind, OptionsTable, Union};
+use crate::schema::{self, Kind, OptionsTable, Union};
 
 /// A tensor may have this many axes. Runtimes take 6.
 const HIGHEST_RANK: usize = 64;
@@ -66,9 +67,8 @@ fn nth<'a, T>(items: &'a [T], index: usize, what: &str) -> Fallible<&'a T> {
 
 impl File {
     pub fn parse(bytes: &[u8]) -> Fallible<File> {
-        match bytes.get(4..8) {
-            Some(identifier) if identifier == IDENTIFIER.as_bytes() => {}
-            Some(b"TFL3") => return Err("it is a TensorFlow Lite file".into()),
+        match Format::of_file(bytes) {
+            Some(_) => {}
             _ if bytes.starts_with(b"PK") => {
                 return Err("it is a zip archive; if it is a .pt2 file, convert it first".into());
             }

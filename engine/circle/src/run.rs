@@ -30,7 +30,12 @@ pub type Expand<'a> = &'a dyn Fn(&mut Graph) -> Result<(), String>;
 
 /// As [`run`]. Each custom operator is given to `expand` alone, with the sizes that it is called with.
 pub fn run_with(model: &Model, inputs: Vec<Array>, expand: Expand) -> Result<Vec<Array>, Error> {
-    Runner { model, expand, depth: 0 }.graph(0, inputs).map_err(Error::Run)
+    run_graph(model, 0, inputs, expand)
+}
+
+/// As [`run_with`], for any of the model's graphs.
+pub fn run_graph(model: &Model, index: usize, inputs: Vec<Array>, expand: Expand) -> Result<Vec<Array>, Error> {
+    Runner { model, expand, depth: 0 }.graph(index, inputs).map_err(Error::Run)
 }
 
 #[derive(Clone, Copy)]

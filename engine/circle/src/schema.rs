@@ -9,8 +9,6 @@ mod options;
 #[cfg(test)]
 mod tests;
 
-pub const IDENTIFIER: &str = "CIR0";
-
 #[derive(Debug)]
 pub struct Builtin {
     pub name: &'static str,

@@ -11,9 +11,8 @@ use self::buffers::Buffers;
 pub use self::sink::Sink;
 use self::subgraph::Written;
 use self::table::{Item, Offset, table};
-use crate::Error;
+use crate::{Error, Format};
 use crate::operation::{Encoding, Opcode};
-use crate::schema::IDENTIFIER;
 use crate::schema::container::{self, Metadata, OperatorCode, SignatureDef, TensorMap};
 
 mod buffers;
@@ -23,6 +22,7 @@ mod pieces;
 mod sink;
 mod subgraph;
 mod table;
+mod versions;
 
 /// Offsets within a flatbuffer reach this far.
 const LARGEST_FLATBUFFER: u64 = i32::MAX as u64;
@@ -30,6 +30,7 @@ const LARGEST_FLATBUFFER: u64 = i32::MAX as u64;
 /// What the consumer of a file can take.
 #[derive(Clone, Debug)]
 pub struct WriteOptions {
+    pub format: Format,
     /// A larger file is refused before any of it is written.
     pub largest_file: u64,
     /// In a larger file, weights lie outside the flatbuffer. The default, and the most, is 2 GiB.
@@ -41,6 +42,7 @@ pub struct WriteOptions {
 impl Default for WriteOptions {
     fn default() -> WriteOptions {
         WriteOptions {
+            format: Format::Circle,
             largest_file: u64::MAX,
             largest_inline_file: LARGEST_FLATBUFFER,
             output_shape_signatures: true,
@@ -68,10 +70,10 @@ pub fn write(
 
 /// As [`write()`], to something that may take the parts of the file in any order.
 pub fn write_to(model: &Model, options: &WriteOptions, sink: &dyn Sink) -> Result<Summary, Error> {
-    let mut writer = Writer::default();
+    let mut writer = Writer { format: options.format, ..Writer::default() };
     let mut subgraphs = Vec::new();
     for (index, graph) in model.graphs.iter().enumerate() {
-        let output_signatures = options.output_shape_signatures || index > 0;
+        let output_signatures = options.output_shape_signatures || !model.is_entry(index);
         subgraphs.push(subgraph::write(&mut writer, graph, index, output_signatures)?);
     }
     let signatures = writer.signatures(model, &subgraphs)?;
@@ -92,7 +94,7 @@ pub fn write_to(model: &Model, options: &WriteOptions, sink: &dyn Sink) -> Resul
         (container::Model::SIGNATURE_DEFS, Item::Tables(&signatures)),
     ];
     let root = table(&mut builder, &fields);
-    builder.finish(root, Some(IDENTIFIER));
+    builder.finish(root, Some(options.format.identifier()));
     let (mut storage, start) = builder.collapse();
     let size = payloads.place(&mut storage[start..])?;
     if size > options.largest_file {
@@ -109,6 +111,7 @@ pub fn write_to(model: &Model, options: &WriteOptions, sink: &dyn Sink) -> Resul
 /// What the subgraphs of a file share.
 #[derive(Default)]
 struct Writer {
+    format: Format,
     builder: FlatBufferBuilder<'static>,
     buffers: Buffers,
     encodings: FxHashMap<Op, Encoding>,

@@ -22,6 +22,12 @@ impl Model {
     pub fn new(graphs: Vec<Graph>) -> Model {
         Model { graphs, metadata: BTreeMap::new(), signatures: BTreeMap::new() }
     }
+
+    /// Whether a runtime can call that graph, as opposed to an operator.
+    #[doc(hidden)]
+    pub fn is_entry(&self, graph: usize) -> bool {
+        graph == 0 || self.signatures.values().any(|index| *index == graph)
+    }
 }
 
 impl From<Graph> for Model {

@@ -109,9 +109,14 @@ impl fmt::Display for Graph {
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.graphs.iter().enumerate().try_for_each(|(index, graph)| match index {
-            0 => write!(f, "{graph}"),
-            _ => write!(f, "\ngraph{index}:\n{graph}"),
+        self.graphs.iter().enumerate().try_for_each(|(index, graph)| {
+            if index > 0 {
+                writeln!(f, "\ngraph{index}:")?;
+            }
+            for (key, _) in self.signatures.iter().filter(|(_, own)| **own == index && self.signatures.len() > 1) {
+                writeln!(f, "signature {key:?}")?;
+            }
+            write!(f, "{graph}")
         })
     }
 }

@@ -6,6 +6,7 @@ use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
 use std::io::{self, Cursor, Read, Write};
 
 use circlet_engine::Bytes;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -64,6 +65,11 @@ impl Archive {
     /// In sorted order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.members.keys().map(String::as_str)
+    }
+
+    /// As they were added.
+    pub fn names_in_order(&self) -> impl Iterator<Item = &str> {
+        self.members.iter().sorted_by_key(|(_, index)| **index).map(|(name, _)| name.as_str())
     }
 
     /// Makes names relative to the outermost folder that holds `marker`, if there is one.

@@ -6,6 +6,7 @@ mod archive;
 mod error;
 mod foreign;
 mod import;
+mod known;
 mod layout;
 mod origin;
 mod package;
@@ -21,6 +22,7 @@ use std::rc::Rc;
 use circlet_engine::{Bytes, Model, OpTable};
 
 pub use error::Error;
+pub use known::KnownWeights;
 
 /// This, then a state port's name, is the key of its first value in [`Model::metadata`]: the
 /// elements in row-major order, little-endian, in the port's type. State without one starts at zero.
@@ -37,6 +39,11 @@ pub struct Options {
     pub constant_inputs: bool,
     /// Fixes the shapes of the inputs with these names.
     pub sizes: Vec<(String, Vec<i64>)>,
+    /// Names the outputs after the fields of named tuples and dataclasses, and after keys of any type.
+    pub field_names: bool,
+    /// The program to read, of an archive that holds several.
+    pub program: Option<String>,
+    pub known: KnownWeights,
 }
 
 #[non_exhaustive]
@@ -46,6 +53,11 @@ pub struct Imported {
     pub warnings: Vec<String>,
     /// How many operators the file holds.
     pub source_operators: usize,
+}
+
+/// The names of the programs in an archive. An old layout gives its one program none.
+pub fn programs(bytes: Bytes) -> Result<Vec<String>, Error> {
+    Ok(package::program_names(&package::archive(bytes)?))
 }
 
 /// Reads a whole file. Weights stay views of `bytes`, unless the archive was compressed.
@@ -62,6 +74,6 @@ pub fn read_mapped(
     options: &Options,
 ) -> Result<Imported, Error> {
     let release: pages::Release = Rc::new(release);
-    let (json, mut weights) = package::open(bytes, &release)?;
+    let (json, mut weights) = package::open(bytes, options.program.as_deref(), &release)?;
     import::program(&schema::parse(json, &release)?, &mut weights, ops, options)
 }

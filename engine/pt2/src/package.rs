@@ -11,8 +11,7 @@ use crate::weights::Weights;
 /// Where torch 2.6 and 2.7 keep the program.
 const FLAT_PROGRAM: &str = "serialized_exported_program.json";
 
-/// The program's JSON, and its weights.
-pub fn open(bytes: Bytes, release: &Release) -> Result<(Bytes, Weights)> {
+pub fn archive(bytes: Bytes) -> Result<Archive> {
     if !bytes.starts_with(b"PK") {
         return Err(foreign::plain_file(&bytes));
     }
@@ -20,6 +19,12 @@ pub fn open(bytes: Bytes, release: &Release) -> Result<(Bytes, Weights)> {
     if !archive.enter_folder_of("archive_format") {
         archive.enter_folder_of(FLAT_PROGRAM);
     }
+    Ok(archive)
+}
+
+/// The JSON and the weights of the program of that name, or of the only one.
+pub fn open(bytes: Bytes, name: Option<&str>, release: &Release) -> Result<(Bytes, Weights)> {
+    let mut archive = archive(bytes)?;
     archive.check_byte_order()?;
 
     if let Some(json) = archive.take(FLAT_PROGRAM)? {
@@ -28,7 +33,7 @@ pub fn open(bytes: Bytes, release: &Release) -> Result<(Bytes, Weights)> {
         weights.add_pickle("serialized_constants.pt")?;
         return Ok((with_quoted_non_finite(json, release), weights));
     }
-    let name = program_name(&archive)?;
+    let name = program_name(&archive, name)?;
     let json = archive.take(&format!("models/{name}.json"))?.unwrap_or_default();
     let mut weights = Weights::new(archive);
     for kind in ["weights", "constants"] {
@@ -38,14 +43,18 @@ pub fn open(bytes: Bytes, release: &Release) -> Result<(Bytes, Weights)> {
     Ok((json, weights))
 }
 
-fn program_name(archive: &Archive) -> Result<String> {
-    let names = archive.names().filter_map(|n| n.strip_prefix("models/")?.strip_suffix(".json"));
-    match names.collect::<Vec<_>>()[..] {
-        [] => Err(foreign::archive(archive)),
-        [only] => Ok(only.to_owned()),
-        ref several => Err(Error::Unsupported(format!(
-            "the file holds several programs, {several:?}; save one alone with torch.export.save"
-        ))),
+/// In the archive's order.
+pub fn program_names(archive: &Archive) -> Vec<String> {
+    let names = archive.names_in_order().filter_map(|n| n.strip_prefix("models/")?.strip_suffix(".json"));
+    names.map(str::to_owned).collect()
+}
+
+fn program_name(archive: &Archive, wanted: Option<&str>) -> Result<String> {
+    match (&program_names(archive)[..], wanted) {
+        ([], _) => Err(foreign::archive(archive)),
+        ([only], None) => Ok(only.clone()),
+        (all, Some(name)) if all.iter().any(|own| own == name) => Ok(name.to_owned()),
+        (all, _) => Err(Error::Unsupported(format!("name one of the file's programs, {all:?}"))),
     }
 }
 

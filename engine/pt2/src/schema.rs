@@ -100,6 +100,14 @@ pub struct Module {
     pub signature: Signature,
     #[serde(default)]
     pub module_call_graph: Vec<ModuleCall>,
+    /// By the name of the type.
+    #[serde(default)]
+    pub treespec_namedtuple_fields: BTreeMap<String, NamedTuple>,
+}
+
+#[derive(Deserialize)]
+pub struct NamedTuple {
+    pub field_names: Vec<String>,
 }
 
 #[derive(Deserialize)]

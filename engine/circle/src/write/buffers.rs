@@ -4,7 +4,7 @@
 //! is known, the blank gets the offset of a vector that follows the flatbuffer. To a reader that is
 //! an ordinary inline buffer.
 
-use circlet_engine::{Bytes, Constant, Scalar};
+use circlet_engine::{Bytes, Constant, Recipe, Scalar, Value};
 use flatbuffers::FlatBufferBuilder;
 use rustc_hash::FxHashMap;
 
@@ -35,6 +35,7 @@ impl Buffers {
     /// An empty constant gets a vector too: onert takes a tensor without one to be computed, and
     /// crashes on a RESHAPE to rank 0.
     pub fn index_of(&mut self, constant: &Constant) -> Result<usize, Error> {
+        let constant = unreshaped(constant);
         if let Some(index) = self.by_recipe.get(constant) {
             return Ok(*index);
         }
@@ -92,6 +93,17 @@ impl Buffers {
         payloads.sort_by_key(|payload| !payload.inline);
         (tables, Payloads(payloads))
     }
+}
+
+/// A reshape has the bytes of its operand, which another layer or signature may hold as they are.
+fn unreshaped(mut constant: &Constant) -> &Constant {
+    while let Recipe::Deferred { op, args, .. } = constant.recipe()
+        && op.attributes.circle.as_ref().is_some_and(|opcode| opcode.name == "RESHAPE")
+        && let Some(operand) = args.first().and_then(Value::as_constant)
+    {
+        constant = operand;
+    }
+    constant
 }
 
 #[cfg(test)]

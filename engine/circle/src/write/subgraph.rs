@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{self, Names};
 use super::table::{Item, Offset, options_table, table};
 use super::{LARGEST_FLATBUFFER, Writer};
-use crate::Error;
+use super::versions::Use;
+use crate::{Error, Format};
 use crate::error::{Fallible, ensure};
 use crate::operation::{Encoding, Operation};
 use crate::schema::container::{self, Operator, QuantizationParameters, SubGraph};
@@ -91,8 +92,11 @@ impl Subgraph<'_> {
         data: Option<&Constant>,
         with_signature: bool,
     ) -> Result<(), Error> {
-        let signature = shape_signature(ty)
-            .map_err(|why| Error::Unwritable { what: format!("the tensor {name:?}"), why })?;
+        let unwritable = |why| Error::Unwritable { what: format!("the tensor {name:?}"), why };
+        let (signature, type_code) = (shape_signature(ty).map_err(unwritable)?, schema::tensor_type(ty.dtype.storage));
+        if type_code < 0 && self.writer.format == Format::Tflite {
+            return Err(unwritable(format!("only Circle has {}", ty.dtype.storage)));
+        }
         let shape: Vec<i32> = signature.iter().map(|size| size.abs()).collect();
         // onert prefers a signature to the shape, so a static tensor must have none.
         let signed = with_signature && signature != shape;
@@ -107,7 +111,7 @@ impl Subgraph<'_> {
                 container::Tensor::SHAPE_SIGNATURE,
                 if signed { Item::Ints(&signature) } else { Item::Absent },
             ),
-            (container::Tensor::TYPE, Item::Int(schema::tensor_type(ty.dtype.storage))),
+            (container::Tensor::TYPE, Item::Int(type_code)),
         ];
         self.tensors.push(table(&mut self.writer.builder, &fields));
         Ok(())
@@ -124,9 +128,23 @@ impl Subgraph<'_> {
     }
 
     fn encode(&mut self, node: &Node) -> Fallible<(Operation, Vec<Value>)> {
-        if let Some((operation, inputs)) = Operation::passing_through(node) {
-            return Ok((operation.clone(), inputs.to_vec()));
+        let (mut operation, inputs) = match Operation::passing_through(node) {
+            Some((operation, inputs)) => (operation.clone(), inputs.to_vec()),
+            None => self.encode_declared(node)?,
+        };
+        if self.writer.format == Format::Tflite {
+            ensure!(operation.opcode.code >= 0, "only Circle has {}", operation.opcode);
+            let operands = inputs.iter().map(|input| match input {
+                Value::Tensor(tensor) => Some(self.graph.ty(*tensor)),
+                other => other.as_constant().map(Constant::ty),
+            });
+            let operands = &operands.collect_vec();
+            operation.opcode.version = Use { operation: &operation, operands, results: node.types() }.version();
         }
+        Ok((operation, inputs))
+    }
+
+    fn encode_declared(&mut self, node: &Node) -> Fallible<(Operation, Vec<Value>)> {
         let encoding = match self.writer.encodings.entry(node.op().clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Encoding::of(node.op())?),

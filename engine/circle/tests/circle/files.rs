@@ -109,7 +109,6 @@ fn run_time_sizes_are_marked_or_refused() {
 fn other_files_are_named() {
     let error = |bytes: &[u8]| validate(bytes).unwrap_err().to_string();
     assert!(error(b"").contains("empty"));
-    assert!(error(b"\x1c\0\0\0TFL3").contains("TensorFlow Lite"));
     assert!(error(b"<!DOCTYPE html>").contains("web page"));
 }
 

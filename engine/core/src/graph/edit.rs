@@ -22,6 +22,22 @@ pub(crate) struct Changes {
 }
 
 impl Graph {
+    /// Has each reference to a body point so many graphs further on.
+    #[doc(hidden)]
+    pub fn shift_bodies(&mut self, by: usize) {
+        let is_body = |arg: &Value| matches!(arg, Value::Graph(_));
+        let callers: Vec<_> = self.live_nodes().filter(|id| self[*id].args.iter().any(is_body)).collect();
+        callers.iter().for_each(|id| self.unfile(*id));
+        for id in callers {
+            for arg in &mut self.nodes[id.index()].args {
+                if let Value::Graph(index) = arg {
+                    *index += by;
+                }
+            }
+            self.refile(id);
+        }
+    }
+
     /// Gives an input another type. `adapt` adds the nodes that make the old tensor from the new.
     #[doc(hidden)]
     pub fn replace_input(

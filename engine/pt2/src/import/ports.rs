@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use circlet_engine::{Array, Bytes, Constant, Model, Number, OpTable, Port, Scalar, Tensor};
+use circlet_engine::{Array, Bytes, Model, Number, OpTable, Port, Scalar, Tensor};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::schema::{Argument, InputSpec, Item, OutputSpec, Program, flattened};
 use crate::symbols::Symbols;
 use crate::weights::Weights;
-use crate::{Imported, Options, STATE_KEY_PREFIX, STATE_NAMES_KEY};
+use crate::{Imported, KnownWeights, Options, STATE_KEY_PREFIX, STATE_NAMES_KEY};
 
 /// Ports come in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,9 +46,9 @@ pub fn program(
         let mut cx = Context::new(ops, symbols(program, &inputs, options)?);
         let mut builder = Builder::new(&mut cx);
         let mut scope = Scope::new(&program.graph_module.graph, false);
-        let metadata = builder.add_inputs(&mut scope, &mut inputs, weights)?;
+        let metadata = builder.add_inputs(&mut scope, &mut inputs, weights, &options.known)?;
         builder.nodes(&mut scope)?;
-        let results = builder.results(&scope, program, &inputs)?;
+        let results = builder.results(&scope, program, &inputs, options.field_names)?;
 
         let is_written = |input: &&Input| {
             scope.cell(input.item).is_some_and(|cell| builder.memory.is_written(cell))
@@ -161,6 +161,7 @@ impl<'a> Builder<'a, '_> {
         scope: &mut Scope<'a>,
         inputs: &mut [Input<'a>],
         weights: &mut Weights,
+        known: &KnownWeights,
     ) -> Result<BTreeMap<String, Bytes>> {
         let mut names: Vec<String> = inputs.iter().map(|input| input.name.to_owned()).collect();
         let ports = inputs.partition_point(|input| input.role != Role::Constant);
@@ -190,8 +191,7 @@ impl<'a> Builder<'a, '_> {
             };
             let tensor = match array {
                 Some(array) if input.role == Role::Constant => {
-                    let scalar = array.scalar();
-                    self.graph.add_constant(Constant::weight(name, array, scalar))
+                    self.graph.add_constant(known.constant(name, array))
                 }
                 first => {
                     let first = first.map(|array| array.to_bytes());
@@ -212,12 +212,13 @@ impl<'a> Builder<'a, '_> {
         scope: &Scope<'a>,
         program: &'a Program,
         inputs: &[Input],
+        field_names: bool,
     ) -> Result<Vec<Port>> {
         let module = &program.graph_module;
         let specs = module.signature.output_specs.iter().collect();
         let by_name: FxHashMap<_, _> =
             inputs.iter().map(|i| ((i.role == Role::User, i.name), scope.cell(i.item))).collect();
-        let mut keys = names::output_keys(module).into_iter();
+        let mut keys = names::output_keys(module, field_names).into_iter();
         let (mut results, mut writes) = (Vec::new(), Vec::new());
         self.origin = None;
         for (spec, item) in

@@ -1,0 +1,118 @@
+//! The programs that make one file: from several `.pt2` files, from an archive of several, or from one at
+//! several sizes. Each becomes a signature, and they share their weights.
+
+use std::path::Path;
+
+use circlet_engine::Model;
+use circlet_pt2::{KnownWeights, STATE_NAMES_KEY};
+use itertools::Itertools;
+
+use super::source::Source;
+use crate::rewrite::state;
+use crate::{Converter, Error, Report};
+
+/// A `.pt2` file, which has no path if the caller gave its contents.
+pub struct Input<'a> {
+    pub path: Option<&'a Path>,
+    pub source: Source,
+}
+
+#[derive(Clone)]
+pub struct Program<'a> {
+    /// Of its signature, unless it is a file's only program and has been given none.
+    pub key: Option<String>,
+    pub input: &'a Input<'a>,
+    /// Within an archive of several.
+    pub name: Option<String>,
+}
+
+impl Input<'_> {
+    pub fn blame(&self, error: Error) -> Error {
+        match self.path {
+            Some(path) => Error::about(path)(error),
+            None => error,
+        }
+    }
+
+    fn programs(&self, is_alone: bool) -> Result<Vec<Program<'_>>, Error> {
+        let names = circlet_pt2::programs(self.source.bytes.clone());
+        let names = names.map_err(|why| self.blame(Error::Input(why.into())))?;
+        let stem = self.path.filter(|_| !is_alone).and_then(Path::file_stem);
+        Ok(match names.len() {
+            0 | 1 => vec![Program { key: stem.map(|stem| stem.to_string_lossy().into()), input: self, name: None }],
+            _ => names.into_iter().map(|name| Program { key: Some(name.clone()), input: self, name: Some(name) }).collect(),
+        })
+    }
+}
+
+impl Program<'_> {
+    /// Those of `sizes` that are for all programs, or for this one as `KEY:INPUT`.
+    pub fn sizes(&self, sizes: &[(String, Vec<i64>)]) -> Vec<(String, Vec<i64>)> {
+        let own = sizes.iter().filter_map(|(name, shape)| match name.rsplit_once(':') {
+            Some((key, input)) => (Some(key) == self.key.as_deref()).then(|| (input.to_owned(), shape.clone())),
+            None => Some((name.clone(), shape.clone())),
+        });
+        own.collect()
+    }
+}
+
+impl Converter {
+    fn programs<'a>(&self, inputs: &'a [Input]) -> Result<Vec<Program<'a>>, Error> {
+        let programs = inputs.iter().map(|input| input.programs(inputs.len() == 1));
+        let programs: Vec<_> = programs.flatten_ok().try_collect()?;
+        let sized = self.options.sizes.iter().filter_map(|(name, _)| Some(name.rsplit_once(':')?.0));
+        let sized = sized.unique().collect_vec();
+        let keys = programs.iter().filter_map(|program| program.key.as_deref()).collect_vec();
+        let problem = match &programs[..] {
+            [] => "name a .pt2 file to convert".into(),
+            _ if sized.contains(&"") => "a signature's name is empty; write it as in decode:input_ids".into(),
+            [only] if !sized.is_empty() => {
+                return Ok(sized.iter().map(|key| Program { key: Some((*key).into()), ..only.clone() }).collect());
+            }
+            _ => match (keys.iter().duplicates().next(), sized.iter().find(|key| !keys.contains(key))) {
+                (Some(key), _) => format!("two programs are called {key:?}; rename one, since that names its signature"),
+                (_, Some(key)) => format!("a size is for {key:?}, but the programs are {keys:?}"),
+                _ => return Ok(programs),
+            },
+        };
+        Err(Error::Options(problem))
+    }
+
+    /// Reads each program, has `finish` work on it alone, and joins them.
+    pub(crate) fn import_all(
+        &self,
+        inputs: &[Input],
+        finish: impl Fn(&mut Model, Report) -> Result<Report, Error>,
+    ) -> Result<(Model, Report), Error> {
+        let (programs, mut known) = (self.programs(inputs)?, KnownWeights::default());
+        let (mut whole, mut total) = (Model::new(vec![]), Report::default());
+        for program in &programs {
+            let (mut model, report) = self.import(program, &known).map_err(|e| program.input.blame(e))?;
+            if programs.len() > 1 {
+                known.learn(&model);
+            }
+            let report = finish(&mut model, report)?;
+            total.operators_in += report.operators_in;
+            total.warnings = total.warnings.into_iter().chain(report.warnings).unique().collect();
+            join(&mut whole, model, program.key.as_deref())?;
+        }
+        Ok((whole, total))
+    }
+}
+
+fn join(whole: &mut Model, mut part: Model, key: Option<&str>) -> Result<(), Error> {
+    let (first, names) = (whole.graphs.len(), [&*whole, &part].map(state::names));
+    for name in names[0].iter().filter(|name| names[1].contains(name)) {
+        if whole.metadata.get(&state::key(name)) != part.metadata.get(&state::key(name)) {
+            let problem = format!("two programs start the state {name:?} differently; export both before running either");
+            return Err(Error::Options(problem));
+        }
+    }
+    let names = names.iter().flatten().unique().join("\n");
+    whole.metadata.append(&mut part.metadata);
+    whole.metadata.extend((!names.is_empty()).then(|| (STATE_NAMES_KEY.to_owned(), names.into())));
+    whole.signatures.extend(key.map(|key| (key.to_owned(), first)));
+    part.graphs.iter_mut().filter(|_| first > 0).for_each(|graph| graph.shift_bodies(first));
+    whole.graphs.append(&mut part.graphs);
+    Ok(())
+}
