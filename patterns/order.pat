@@ -18,12 +18,15 @@ order quantize.kernels, quantize.layers, quantize.moves, quantize.weights
 // Constants are gathered into one, which a function or a layer then takes.
 order fuse.constants, fuse.functions, fuse.layers, fuse.matmul
 
-// What makes a graph right. An operator is replaced, or gets a dtype that onert has a kernel for, before
-// its rank is cut to what that kernel takes.
-order one.missing_operators, onert.faulty_kernels, onert.fixed_shapes, onert.infinity, onert.integer_moves,
-      onert.integers, onert.missing_functions, onert.missing_indexing, onert.missing_layers,
-      onert.missing_topk, onert.quantized_conversions, onert.quantized_kernels, onert.ranks
+// What makes a graph right. An operator is replaced, or gets a dtype that the target has a kernel for, before
+// its rank is cut to what that kernel takes. Other targets borrow some of onert's rules, which come after their own.
+order one.missing_operators, one.infinity, one.integers, one.calibration, one.quantizer, one.ranks, one.warnings,
+      onert.faulty_kernels
+order one.missing_operators, litert.kernels, litert.delegate, onert.faulty_kernels
+order onert.faulty_kernels, onert.fixed_shapes, onert.infinity, onert.integer_moves, onert.integers,
+      onert.missing_functions, onert.missing_indexing, onert.missing_layers, onert.missing_topk,
+      onert.quantized_conversions, onert.quantized_kernels, onert.ranks
 
 // Then what makes it fast: a DIV that was sped up first would lose its infinities. A warning is for what
 // no rule could mend.
-order onert.ranks, onert.speed, onert.speed_depthwise, onert.warnings
+order onert.ranks, onert.speed, onert.speed_arm, onert.speed_x86, onert.speed_depthwise, onert.warnings

@@ -21,7 +21,9 @@ impl Converter {
         let is_named = !source.bytes.starts_with(b"PK") && Format::of_path(path).is_some();
         match is_named || Format::of_file(&source.bytes).is_some() {
             true => self.read_circle_bytes(source.bytes).map_err(Error::about(path)),
-            false => Ok(self.import_all(&[Input { path: Some(path), source }], |_, report| Ok(report))?.0),
+            false => Ok(self
+                .import_all(&[Input { path: Some(path), source }], |_, report| Ok(report))?
+                .0),
         }
     }
 
@@ -40,7 +42,9 @@ impl Converter {
             params_as_inputs,
             constant_inputs,
             sizes: program.sizes(&self.options.sizes),
-            field_names: field_names || program.key.is_some() || self.write_options().format == Format::Tflite,
+            field_names: field_names
+                || program.key.is_some()
+                || self.write_options().format == Format::Tflite,
             program: program.name.clone(),
             known: known.clone(),
         };

@@ -109,9 +109,15 @@ impl Converter {
     }
 
     /// As [`Converter::run`], for the program that has this signature.
-    pub fn run_signature(&self, model: &Model, key: &str, inputs: &Arrays) -> Result<Arrays, Error> {
+    pub fn run_signature(
+        &self,
+        model: &Model,
+        key: &str,
+        inputs: &Arrays,
+    ) -> Result<Arrays, Error> {
         let keys = || model.signatures.keys().collect_vec();
-        let unknown = || Error::Options(format!("there is no signature {key:?}, only {:?}", keys()));
+        let unknown =
+            || Error::Options(format!("there is no signature {key:?}, only {:?}", keys()));
         let index = model.signatures.get(key).filter(|index| **index < model.graphs.len());
         self.run_graph(model, *index.ok_or_else(unknown)?, inputs)
     }

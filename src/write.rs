@@ -20,7 +20,12 @@ mod sink;
 
 impl Converter {
     /// Completes the `report` of a conversion that began at `start`.
-    pub(crate) fn write_bytes(&self, model: &Model, mut report: Report, start: Instant) -> Result<(Vec<u8>, Report), Error> {
+    pub(crate) fn write_bytes(
+        &self,
+        model: &Model,
+        mut report: Report,
+        start: Instant,
+    ) -> Result<(Vec<u8>, Report), Error> {
         let mut circle = Vec::new();
         let written = circlet_circle::write(model, &self.write_options(), &mut circle);
         let checked =
@@ -42,9 +47,13 @@ impl Converter {
         let (format, target) = (self.write_options().format, &self.options.target);
         let written = package::write(path, format, |file| self.replace(model, sources, file))?;
         report.warnings.extend(self.unreachable_signatures(model));
-        report.warnings.extend(Format::of_path(path).filter(|named| *named != format).map(|named| {
-            format!("the output is named as a {named} file, but the target {target} takes {format}")
-        }));
+        report.warnings.extend(Format::of_path(path).filter(|named| *named != format).map(
+            |named| {
+                format!(
+                    "the output is named as a {named} file, but the target {target} takes {format}"
+                )
+            },
+        ));
         Ok(report.completed(written, start))
     }
 
@@ -52,7 +61,8 @@ impl Converter {
         let (most, target) = (self.file_limits().signatures?, &self.options.target);
         let keys = model.signatures.iter().sorted_by_key(|(_, graph)| **graph).map(|(key, _)| key);
         let (reached, count) = (keys.take(most as usize).collect_vec(), model.signatures.len());
-        (reached.len() < count).then(|| format!("the file has {count} signatures, and {target} runs only {reached:?}"))
+        (reached.len() < count)
+            .then(|| format!("the file has {count} signatures, and {target} runs only {reached:?}"))
     }
 
     fn replace(&self, model: &Model, sources: &[Source], path: &Path) -> Result<Summary, Error> {

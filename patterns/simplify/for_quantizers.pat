@@ -8,17 +8,21 @@ test def some_additive_mask(hidden: float) = constant([0, hidden, 0, 0], f32[2, 
 /// A quantiser needs a finite range, and the exponential of -120 is zero in f32 too.
 #[changes_results]
 rule finite_mask {
-    circle.add(x, const mask, act)
+    out @ (circle.add(x, const mask, _) | circle.select_v2(_, x, const mask) | circle.select_v2(_, const mask, x))
     where mask.dtype == f32
     let hidden = mask < -1e38
     where all_equal(aten.any(hidden), 1)
     where all_equal(aten.all(aten.logical_or(hidden, aten.eq.Scalar(mask, 0))), 1)
-    => circle.add(x, select(hidden, -120, mask), act)
+    where out is circle.add(..) or len(downstream(out, ["circle.softmax"], LAYERS)) > 0 else "it is no mask"
+    let shared any Op(..operands) = out
+    => Op(..[if operand == mask then select(hidden, -120, mask) else operand for operand in operands])
 
     example circle.add(f32[3, 2, 2], some_additive_mask(-INF))
     example circle.add(some_additive_mask(-3e38), f32[2, 2])
+    example [[y, circle.softmax(y)] for y in [select(bool[2, 2], -INF, f32[2, 2])]][0]
     reject  circle.add(f32[2, 2], some_additive_mask(-1e4))
     reject  circle.add(f32[2], constant([1, -INF], f32[2]))
+    reject  select(bool[2, 2], -INF, f32[2, 2])
 }
 
 /// The constant is the layer's input, and the other matrix its weights.

@@ -1,11 +1,11 @@
 // What onert runs, and runs rightly. A dtype is listed only if a test has given right values with it.
 
-/// ONE's runtime, onert 0.1.0, with its `cpu` backend.
+/// ONE's runtime, onert 0.1.0, with its `cpu` backend. It is tuned for ARM, and right on x86-64 too.
 target onert {
-    // Other runtimes take what onert does not, so the file is written all the same.
+    // Other runtimes may take what onert does not, so the file is written all the same.
     illegal warn
     // It holds the size of a file in an `int`, and its Python binding fails on an output that has a -1.
-    file(largest: 2147483647, dynamic_outputs: false)
+    file(largest: 2147483647, dynamic_outputs: false, signatures: 1)
     tensors rank 6
 
     allow circle.add | circle.sub | circle.mul on f32 | i32 | i64 | quant(u8) | quant(i8)
@@ -77,7 +77,13 @@ target onert {
     deny circle.split_v
 }
 
-def broadcasts_within_four_axes(xs: tensor[]) {
+/// onert, tuned for a desktop.
+target onert_x86 extends onert {
+    illegal warn
+    without onert.speed_arm
+}
+
+pub def broadcasts_within_four_axes(xs: tensor[]) {
     where all([x.rank <= 4 for x in xs]) or all([proved(x.shape == xs[0].shape) for x in xs])
         else "it broadcasts wrongly past four axes"
     => true

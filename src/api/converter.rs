@@ -144,13 +144,15 @@ impl Converter {
         inputs: impl IntoIterator<Item: AsRef<Path>>,
         output: impl AsRef<Path>,
     ) -> Result<Report, Error> {
-        let (paths, output, start) = (inputs.into_iter().collect_vec(), output.as_ref(), Instant::now());
+        let (paths, output, start) =
+            (inputs.into_iter().collect_vec(), output.as_ref(), Instant::now());
         let inputs = paths.iter().map(|path| {
             output::ensure_distinct(path.as_ref(), output)?;
             Ok(Input { path: Some(path.as_ref()), source: source::open(path.as_ref())? })
         });
         let inputs: Vec<Input> = inputs.collect::<Result<_, Error>>()?;
-        let (model, report) = self.import_all(&inputs, |model, report| self.finish(model, report))?;
+        let (model, report) =
+            self.import_all(&inputs, |model, report| self.finish(model, report))?;
         let sources = inputs.into_iter().map(|input| input.source).collect_vec();
         self.write_file(&model, &sources, output, report, start)
     }
@@ -160,7 +162,10 @@ impl Converter {
         &self,
         input: impl AsRef<Path>,
     ) -> Result<(Vec<u8>, Report), Error> {
-        self.input_to_bytes(Input { path: Some(input.as_ref()), source: source::open(input.as_ref())? })
+        self.input_to_bytes(Input {
+            path: Some(input.as_ref()),
+            source: source::open(input.as_ref())?,
+        })
     }
 
     /// Converts the contents of a `.pt2` file to those of a Circle file.
@@ -173,7 +178,8 @@ impl Converter {
 
     fn input_to_bytes(&self, input: Input) -> Result<(Vec<u8>, Report), Error> {
         let start = Instant::now();
-        let (model, report) = self.import_all(&[input], |model, report| self.finish(model, report))?;
+        let (model, report) =
+            self.import_all(&[input], |model, report| self.finish(model, report))?;
         self.write_bytes(&model, report, start)
     }
 

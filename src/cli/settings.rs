@@ -98,7 +98,8 @@ impl RuleArgs {
         let options = &mut converter.options;
         options.enable.extend(self.enable);
         options.disable.extend(self.disable);
-        (options.target, options.exact) = (self.target.unwrap_or(Options::default().target), self.exact);
+        (options.target, options.exact) =
+            (self.target.unwrap_or(Options::default().target), self.exact);
         warn(&converter.warnings());
         Ok(converter)
     }

@@ -63,7 +63,10 @@ fn describe(out: &mut impl Write, target: &Target, book: &Rulebook) -> std::io::
                 .join(", "),
         ),
         ("files", if file.tflite == Some(true) { "in TFLite's format" } else { "" }.into()),
-        ("files", file.largest.map(|bytes| format!("of at most {bytes} bytes")).unwrap_or_default()),
+        (
+            "files",
+            file.largest.map(|bytes| format!("of at most {bytes} bytes")).unwrap_or_default(),
+        ),
         ("ports", { narrowed }.join(", ")),
         ("ports", target.port_limits().to_string()),
         ("tensors", target.tensor_limits().to_string()),

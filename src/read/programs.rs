@@ -39,8 +39,15 @@ impl Input<'_> {
         let names = names.map_err(|why| self.blame(Error::Input(why.into())))?;
         let stem = self.path.filter(|_| !is_alone).and_then(Path::file_stem);
         Ok(match names.len() {
-            0 | 1 => vec![Program { key: stem.map(|stem| stem.to_string_lossy().into()), input: self, name: None }],
-            _ => names.into_iter().map(|name| Program { key: Some(name.clone()), input: self, name: Some(name) }).collect(),
+            0 | 1 => vec![Program {
+                key: stem.map(|stem| stem.to_string_lossy().into()),
+                input: self,
+                name: None,
+            }],
+            _ => names
+                .into_iter()
+                .map(|name| Program { key: Some(name.clone()), input: self, name: Some(name) })
+                .collect(),
         })
     }
 }
@@ -49,7 +56,9 @@ impl Program<'_> {
     /// Those of `sizes` that are for all programs, or for this one as `KEY:INPUT`.
     pub fn sizes(&self, sizes: &[(String, Vec<i64>)]) -> Vec<(String, Vec<i64>)> {
         let own = sizes.iter().filter_map(|(name, shape)| match name.rsplit_once(':') {
-            Some((key, input)) => (Some(key) == self.key.as_deref()).then(|| (input.to_owned(), shape.clone())),
+            Some((key, input)) => {
+                (Some(key) == self.key.as_deref()).then(|| (input.to_owned(), shape.clone()))
+            }
             None => Some((name.clone(), shape.clone())),
         });
         own.collect()
@@ -60,17 +69,28 @@ impl Converter {
     fn programs<'a>(&self, inputs: &'a [Input]) -> Result<Vec<Program<'a>>, Error> {
         let programs = inputs.iter().map(|input| input.programs(inputs.len() == 1));
         let programs: Vec<_> = programs.flatten_ok().try_collect()?;
-        let sized = self.options.sizes.iter().filter_map(|(name, _)| Some(name.rsplit_once(':')?.0));
+        let sized =
+            self.options.sizes.iter().filter_map(|(name, _)| Some(name.rsplit_once(':')?.0));
         let sized = sized.unique().collect_vec();
         let keys = programs.iter().filter_map(|program| program.key.as_deref()).collect_vec();
         let problem = match &programs[..] {
             [] => "name a .pt2 file to convert".into(),
-            _ if sized.contains(&"") => "a signature's name is empty; write it as in decode:input_ids".into(),
-            [only] if !sized.is_empty() => {
-                return Ok(sized.iter().map(|key| Program { key: Some((*key).into()), ..only.clone() }).collect());
+            _ if sized.contains(&"") => {
+                "a signature's name is empty; write it as in decode:input_ids".into()
             }
-            _ => match (keys.iter().duplicates().next(), sized.iter().find(|key| !keys.contains(key))) {
-                (Some(key), _) => format!("two programs are called {key:?}; rename one, since that names its signature"),
+            [only] if !sized.is_empty() => {
+                return Ok(sized
+                    .iter()
+                    .map(|key| Program { key: Some((*key).into()), ..only.clone() })
+                    .collect());
+            }
+            _ => match (
+                keys.iter().duplicates().next(),
+                sized.iter().find(|key| !keys.contains(key)),
+            ) {
+                (Some(key), _) => format!(
+                    "two programs are called {key:?}; rename one, since that names its signature"
+                ),
                 (_, Some(key)) => format!("a size is for {key:?}, but the programs are {keys:?}"),
                 _ => return Ok(programs),
             },
@@ -87,7 +107,8 @@ impl Converter {
         let (programs, mut known) = (self.programs(inputs)?, KnownWeights::default());
         let (mut whole, mut total) = (Model::new(vec![]), Report::default());
         for program in &programs {
-            let (mut model, report) = self.import(program, &known).map_err(|e| program.input.blame(e))?;
+            let (mut model, report) =
+                self.import(program, &known).map_err(|e| program.input.blame(e))?;
             if programs.len() > 1 {
                 known.learn(&model);
             }
@@ -104,7 +125,9 @@ fn join(whole: &mut Model, mut part: Model, key: Option<&str>) -> Result<(), Err
     let (first, names) = (whole.graphs.len(), [&*whole, &part].map(state::names));
     for name in names[0].iter().filter(|name| names[1].contains(name)) {
         if whole.metadata.get(&state::key(name)) != part.metadata.get(&state::key(name)) {
-            let problem = format!("two programs start the state {name:?} differently; export both before running either");
+            let problem = format!(
+                "two programs start the state {name:?} differently; export both before running either"
+            );
             return Err(Error::Options(problem));
         }
     }

@@ -98,7 +98,13 @@ fn narrow_ports(pipeline: &mut Pipeline, model: &mut Model) -> Done {
     let (cast, narrow) = (op(pipeline.rules, "circle.cast"), op(pipeline.rules, "core.narrow"));
     let entries = (0..model.graphs.len()).filter(|index| model.is_entry(*index)).collect_vec();
     for (index, (from, to)) in entries.into_iter().cartesian_product(pipeline.narrowed_ports()) {
-        ports::narrow(&mut model.graphs[index], from, to, cast, if to.is_float() { cast } else { narrow });
+        ports::narrow(
+            &mut model.graphs[index],
+            from,
+            to,
+            cast,
+            if to.is_float() { cast } else { narrow },
+        );
     }
     Ok(())
 }

@@ -50,8 +50,12 @@ impl Converter {
         // Equal operators were merged above, which would hide the copies that outputs may need.
         let mut stored = self.read_circle(path, bytes.clone(), &mut |_| None)?.model;
         unfit.extend(self.unfit_file(&mut stored.graphs[0], bytes.len() as u64, &rules)?);
-        let (found, wanted) = (Format::of_file(&bytes).unwrap_or_default(), self.write_options().format);
-        unfit.extend((found != wanted).then(|| format!("it is a {found} file, and the target takes {wanted}")));
+        let (found, wanted) =
+            (Format::of_file(&bytes).unwrap_or_default(), self.write_options().format);
+        unfit.extend(
+            (found != wanted)
+                .then(|| format!("it is a {found} file, and the target takes {wanted}")),
+        );
         Ok(Findings { invalid, unfit, unchecked: undeclared(&model) })
     }
 

@@ -16,7 +16,11 @@ pub fn is_named(path: &Path) -> bool {
 }
 
 /// Has `write` make the model's file at `path`, or within it if that names a package.
-pub fn write<T>(path: &Path, format: Format, write: impl FnOnce(&Path) -> Result<T, Error>) -> Result<T, Error> {
+pub fn write<T>(
+    path: &Path,
+    format: Format,
+    write: impl FnOnce(&Path) -> Result<T, Error>,
+) -> Result<T, Error> {
     if !is_named(path) {
         return write(path);
     }
@@ -30,7 +34,9 @@ pub fn write<T>(path: &Path, format: Format, write: impl FnOnce(&Path) -> Result
         "models": [name], "model-types": [format.extension()],
     });
     let fill = || {
-        for folder in [path.to_owned(), path.join("metadata")].iter().filter(|folder| !folder.is_dir()) {
+        for folder in
+            [path.to_owned(), path.join("metadata")].iter().filter(|folder| !folder.is_dir())
+        {
             fs::create_dir(folder).map_err(Error::io(folder))?;
         }
         let written = write(&path.join(&name))?;
@@ -50,6 +56,8 @@ pub fn model_in(package: &Path) -> io::Result<PathBuf> {
     let text = fs::read(package.join(MANIFEST));
     let text = text.map_err(|why| io::Error::new(why.kind(), format!("{MANIFEST}: {why}")))?;
     let manifest: Value = serde_json::from_slice(&text).unwrap_or_default();
-    let name = manifest["models"][0].as_str().ok_or_else(|| io::Error::other(format!("{MANIFEST} names no model")))?;
+    let name = manifest["models"][0]
+        .as_str()
+        .ok_or_else(|| io::Error::other(format!("{MANIFEST} names no model")))?;
     Ok(package.join(name))
 }

@@ -34,7 +34,12 @@ pub fn run_with(model: &Model, inputs: Vec<Array>, expand: Expand) -> Result<Vec
 }
 
 /// As [`run_with`], for any of the model's graphs.
-pub fn run_graph(model: &Model, index: usize, inputs: Vec<Array>, expand: Expand) -> Result<Vec<Array>, Error> {
+pub fn run_graph(
+    model: &Model,
+    index: usize,
+    inputs: Vec<Array>,
+    expand: Expand,
+) -> Result<Vec<Array>, Error> {
     Runner { model, expand, depth: 0 }.graph(index, inputs).map_err(Error::Run)
 }
 

@@ -11,9 +11,9 @@ use self::buffers::Buffers;
 pub use self::sink::Sink;
 use self::subgraph::Written;
 use self::table::{Item, Offset, table};
-use crate::{Error, Format};
 use crate::operation::{Encoding, Opcode};
 use crate::schema::container::{self, Metadata, OperatorCode, SignatureDef, TensorMap};
+use crate::{Error, Format};
 
 mod buffers;
 mod names;

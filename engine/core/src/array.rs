@@ -125,7 +125,8 @@ impl Array {
     }
 
     /// What tells this view from others, without reading its data.
-    pub(crate) fn identity(&self) -> (usize, &[usize], &[isize]) {
+    #[doc(hidden)]
+    pub fn identity(&self) -> (usize, &[usize], &[isize]) {
         let start = (self.data.as_ptr() as usize)
             .wrapping_add(self.offset.wrapping_mul(self.scalar.bytes()));
         (start, &self.shape, &self.strides)

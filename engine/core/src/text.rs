@@ -113,7 +113,11 @@ impl fmt::Display for Model {
             if index > 0 {
                 writeln!(f, "\ngraph{index}:")?;
             }
-            for (key, _) in self.signatures.iter().filter(|(_, own)| **own == index && self.signatures.len() > 1) {
+            for (key, _) in self
+                .signatures
+                .iter()
+                .filter(|(_, own)| **own == index && self.signatures.len() > 1)
+            {
                 writeln!(f, "signature {key:?}")?;
             }
             write!(f, "{graph}")

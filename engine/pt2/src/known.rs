@@ -19,10 +19,16 @@ fn key(array: &Array) -> Key {
 impl KnownWeights {
     /// Adds those of a model that has just been read.
     pub fn learn(&mut self, model: &Model) {
-        let constants = model.graphs.iter().flat_map(|graph| graph.live_nodes().filter_map(|id| graph[id].constant()));
+        let constants = model
+            .graphs
+            .iter()
+            .flat_map(|graph| graph.live_nodes().filter_map(|id| graph[id].constant()));
         for weight in constants.filter(|constant| constant.source_name().is_some()) {
             let alike = weight.cheaply().map(|array| self.0.entry(key(&array)).or_default());
-            alike.filter(|alike| !alike.contains(weight)).into_iter().for_each(|alike| alike.push(weight.clone()));
+            alike
+                .filter(|alike| !alike.contains(weight))
+                .into_iter()
+                .for_each(|alike| alike.push(weight.clone()));
         }
     }
 
@@ -33,9 +39,12 @@ impl KnownWeights {
         let (namesakes, others): (Vec<_>, Vec<_>) =
             alike.into_iter().flatten().partition(|known| known.source_name() == Some(name));
         let is_same = |known: &&Constant| {
-            known.cheaply().is_some_and(|own| own.identity() == array.identity() || own.to_bytes() == array.to_bytes())
+            known.cheaply().is_some_and(|own| {
+                own.identity() == array.identity() || own.to_bytes() == array.to_bytes()
+            })
         };
-        let (known, scalar) = (namesakes.into_iter().chain(others).find(is_same).cloned(), array.scalar());
+        let (known, scalar) =
+            (namesakes.into_iter().chain(others).find(is_same).cloned(), array.scalar());
         known.unwrap_or_else(|| Constant::weight(name, array, scalar))
     }
 }

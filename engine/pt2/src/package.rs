@@ -45,7 +45,8 @@ pub fn open(bytes: Bytes, name: Option<&str>, release: &Release) -> Result<(Byte
 
 /// In the archive's order.
 pub fn program_names(archive: &Archive) -> Vec<String> {
-    let names = archive.names_in_order().filter_map(|n| n.strip_prefix("models/")?.strip_suffix(".json"));
+    let names =
+        archive.names_in_order().filter_map(|n| n.strip_prefix("models/")?.strip_suffix(".json"));
     names.map(str::to_owned).collect()
 }
 

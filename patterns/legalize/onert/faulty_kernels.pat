@@ -38,6 +38,16 @@ rule fully_connected_takes_matrix {
     reject  circle.fully_connected(f32[4], weights(f32[2, 4]), keep_num_dims: true)
 }
 
+/// On ARM, this activation within FULLY_CONNECTED ends the process.
+rule fully_connected_then_clamp {
+    circle.fully_connected(x, act: "RELU_N1_TO_1", ..rest)
+    where x.dtype == f32
+    => circle.relu_n1_to_1(circle.fully_connected(x, ..rest))
+
+    example circle.fully_connected(f32[3, 4], weights(f32[2, 4]), act: "RELU_N1_TO_1")
+    reject  circle.fully_connected(f32[3, 4], weights(f32[2, 4]), act: "RELU6")
+}
+
 /// onert refuses a constant on the left, but not the result of an operator on it.
 rule batch_matmul_of_constant {
     circle.batch_matmul(const a, b, ..rest)

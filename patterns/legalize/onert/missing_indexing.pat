@@ -8,7 +8,7 @@ stage legalize
 pub def MOST_PAIRS = 16777216
 
 /// `x` moved `by` places towards the end of `dim`, or towards its start, with zeros behind it.
-def shifted_along(x: tensor, dim: int, by: int, backwards: bool) {
+pub def shifted_along(x: tensor, dim: int, by: int, backwards: bool) {
     let n = x.shape[dim]
     let kept = if backwards then cut_along(x, dim, by, n) else cut_along(x, dim, 0, n - by)
     => circle.pad(kept, [if d != dim then [0, 0] else if backwards then [0, by] else [by, 0]

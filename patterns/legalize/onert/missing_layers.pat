@@ -77,11 +77,14 @@ def mirrored_positions(n: int, before: int, after: int, edge: int) =
                           counting(n),
                           circle.range(n - 1 - edge, n - 1 - edge - after, -1) if maybe(after > 0)], 0)
 
-rule mirror_pad_as_gather {
-    circle.mirror_pad(x, paddings, mode)
+pub def mirrored_by_gather(x: tensor, paddings: int[][], mode: str) {
     let edge = if mode == "REFLECT" then 1 else 0
     => fold y = x for d in padded_axes(paddings) then
         circle.gather(y, mirrored_positions(x.shape[d], paddings[d][0], paddings[d][1], edge), d)
+}
+
+rule mirror_pad_as_gather {
+    circle.mirror_pad(x, paddings, mode) => mirrored_by_gather(x, paddings, mode)
 
     example circle.mirror_pad(f32[3, 4], [[1, 0], [2, 3]], "REFLECT")
     example circle.mirror_pad(f32[$n, 2], [[0, 0], [1, 2]], "SYMMETRIC")

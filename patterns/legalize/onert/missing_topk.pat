@@ -8,12 +8,12 @@ stage legalize
 def row_elements(x: tensor, positions: tensor) =
     circle.gather(flat(x), positions + counting(x.shape[0], 1) * x.shape[1], 0)
 
-def as_rows(x: tensor) = in_shape(x, [prod(x.shape[:-1]), x.shape[-1]])
+pub def as_rows(x: tensor) = in_shape(x, [prod(x.shape[:-1]), x.shape[-1]])
 
 /// What `x` is sorted by: a NaN ties with infinity.
 def sort_keys(x: tensor) = if is_float(x.dtype) then select(circle.equal(x, x), x, INF) else x
 
-def top_results(x: tensor, positions: tensor) {
+pub def top_results(x: tensor, positions: tensor) {
     let shape = [..x.shape[:-1], positions.shape[1]]
     => [in_shape(row_elements(as_rows(x), positions), shape), in_shape(positions, shape)]
 }
@@ -26,7 +26,7 @@ def sorts_before(key: tensor, place: tensor, other_key: tensor, other_place: ten
 def pair_count(x: tensor) = numel(x) * x.shape[-1]
 
 /// The position of the greatest key of each row, as a column.
-def greatest_position(keys: tensor) = circle.reshape(circle.arg_max(keys, 1, i32), [keys.shape[0], 1])
+pub def greatest_position(keys: tensor) = circle.reshape(circle.arg_max(keys, 1, i32), [keys.shape[0], 1])
 
 /// Takes the greatest element `k` times, and each time puts -inf, which no other key is, in its place.
 #[finite]

@@ -8,7 +8,7 @@ pub def ONERT_MAX_RANK = 6
 
 /// The operands of an elementwise operator with at most four axes. Neighbouring axes merge where
 /// the same operands broadcast along both; if that is not enough, the broadcast is spelt out.
-def four_axis_operands(xs: tensor[], shape: int[]) {
+pub def four_axis_operands(xs: tensor[], shape: int[]) {
     let shapes = [aligned_shape(x, len(shape)) for x in xs]
     let axes = wide_axes(shape)
     let runs = axis_runs(axes, [broadcast_key(shapes, d) for d in axes])

@@ -1,4 +1,4 @@
-// Forms that onert runs several times as fast. The figures are in docs/targets.md.
+// Forms that onert runs several times as fast, on ARM and on x86-64. The figures are in docs/targets.md.
 
 #[target(onert)]
 #[optional]
@@ -6,7 +6,7 @@
 stage legalize
 
 /// Whether a faster kernel saves more on `x` than one more operator costs.
-def is_worth_speeding(x: tensor) = x.dtype == f32 and proved(numel(x) >= 4096)
+pub def is_worth_speeding(x: tensor) = x.dtype == f32 and proved(numel(x) >= 4096)
 
 rule image_mean_as_pool {
     out @ circle.mean(x, dims, _)
@@ -26,32 +26,13 @@ def weighted_total(x: tensor, dims: int[], weight: float) {
        else circle.batch_matmul(circle.reshape(x, [outer, n, inner]), column, adjoint_lhs: true)
 }
 
-for [Op, averages] in [[circle.mean, true], [circle.sum, false]] {
-    #[rounds]
-    #[finite]
-    rule reduction_as_product {
-        out @ Op(x, dims, _)
-        where len(adjacent_runs(dims)) == 1 and is_worth_speeding(x)
-        let n = prod([x.shape[d] for d in dims])
-        where known(n) and n <= 65536
-        => in_shape(if averages and feeds_step(out) then weighted_total(x, dims, 1) / n
-                    else weighted_total(x, dims, if averages then 1 / n else 1), out.shape)
-
-        example Op(f32[2, 32, 64], [2], true)
-        example Op(f32[2, 32, 64], [1], false)
-        example floored(Op(f32[2, 41, 64], [1], false))
-        reject  Op(f32[2, 32, 64], [0, 2], true)
-    }
-}
-
-for Op in [circle.div, onert.div] {
-    rule divide_without_broadcast {
-        out @ Op(a, b, ..rest)
-        where is_worth_speeding(out) and known(out.type) and a.shape != b.shape
-        => Op(spread_lazily(a, out.shape), spread_lazily(b, out.shape), ..rest)
-
-        example Op(f32[64, 64], within(f32[64, 1], 1, 2))
-    }
+/// The sum or the mean along neighbouring `dims`, as a product with a constant column.
+pub def reduced_by_product(out: tensor, x: tensor, dims: int[], averages: bool) {
+    where len(adjacent_runs(dims)) == 1 and is_worth_speeding(x)
+    let n = prod([x.shape[d] for d in dims])
+    where known(n) and n <= 65536
+    => in_shape(if averages and feeds_step(out) then weighted_total(x, dims, 1) / n
+                else weighted_total(x, dims, if averages then 1 / n else 1), out.shape)
 }
 
 /// How many axes of `x` the kernel has to reorder. It is fast with up to three.

@@ -1,6 +1,6 @@
 // A depthwise convolution in the form that onert runs fastest on x86-64. The figures are in docs/targets.md.
 
-#[target(onert)]
+#[target(onert_x86)]
 #[optional]
 #[group(onert.speed_depthwise)]
 stage legalize

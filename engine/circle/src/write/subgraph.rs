@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{self, Names};
 use super::table::{Item, Offset, options_table, table};
-use super::{LARGEST_FLATBUFFER, Writer};
 use super::versions::Use;
-use crate::{Error, Format};
+use super::{LARGEST_FLATBUFFER, Writer};
 use crate::error::{Fallible, ensure};
 use crate::operation::{Encoding, Operation};
 use crate::schema::container::{self, Operator, QuantizationParameters, SubGraph};
 use crate::schema::{self, Union};
+use crate::{Error, Format};
 
 pub struct Written {
     pub table: Offset,
@@ -93,7 +93,8 @@ impl Subgraph<'_> {
         with_signature: bool,
     ) -> Result<(), Error> {
         let unwritable = |why| Error::Unwritable { what: format!("the tensor {name:?}"), why };
-        let (signature, type_code) = (shape_signature(ty).map_err(unwritable)?, schema::tensor_type(ty.dtype.storage));
+        let (signature, type_code) =
+            (shape_signature(ty).map_err(unwritable)?, schema::tensor_type(ty.dtype.storage));
         if type_code < 0 && self.writer.format == Format::Tflite {
             return Err(unwritable(format!("only Circle has {}", ty.dtype.storage)));
         }
@@ -139,7 +140,8 @@ impl Subgraph<'_> {
                 other => other.as_constant().map(Constant::ty),
             });
             let operands = &operands.collect_vec();
-            operation.opcode.version = Use { operation: &operation, operands, results: node.types() }.version();
+            operation.opcode.version =
+                Use { operation: &operation, operands, results: node.types() }.version();
         }
         Ok((operation, inputs))
     }

@@ -4,7 +4,9 @@
 use circlet_engine::Scalar::{self, Bool, F16, F32, F64, I4, I8, I16, I32, I64, U8, U16, U32};
 use circlet_engine::TensorType;
 
-use self::Feature::{AnyOf, Axes, Broadcast, Data, Gives, Grouped, Hybrid, Operand, PerChannel, Scaling, Set};
+use self::Feature::{
+    AnyOf, Axes, Broadcast, Data, Gives, Grouped, Hybrid, Operand, PerChannel, Scaling, Set,
+};
 use crate::operation::Operation;
 
 /// What makes a use of an operator newer than the operator.
@@ -94,7 +96,10 @@ impl Use<'_> {
     pub fn version(&self) -> i64 {
         let opcode = &self.operation.opcode;
         let name = opcode.builtin_name();
-        let features = VERSIONS.iter().filter(|(names, _)| names.contains(&name)).flat_map(|(_, features)| *features);
+        let features = VERSIONS
+            .iter()
+            .filter(|(names, _)| names.contains(&name))
+            .flat_map(|(_, features)| *features);
         let needed = features.filter(|(feature, _)| self.has(feature) == Some(true));
         needed.fold(opcode.version, |most, (_, version)| most.max(*version))
     }
@@ -110,7 +115,10 @@ impl Use<'_> {
             Axes(most) => operand(0)?.rank() > most,
             Broadcast(most) => result.rank() > most && operand(0)?.shape != operand(1)?.shape,
             Set(option, plain) => self.operation.int_option(option) > plain,
-            PerChannel(place) => result.dtype.storage.is_float() && operand(place)?.dtype.quantization.as_ref()?.axis.is_some(),
+            PerChannel(place) => {
+                result.dtype.storage.is_float()
+                    && operand(place)?.dtype.quantization.as_ref()?.axis.is_some()
+            }
             Hybrid => operand(0)?.dtype.storage.is_float() && scale(operand(1)?).is_some(),
             Grouped => operand(0)?.shape.last() != operand(1)?.shape.last(),
             Scaling => scale(operand(0)?)? * scale(operand(1)?)? >= scale(result)?,

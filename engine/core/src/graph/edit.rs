@@ -26,7 +26,8 @@ impl Graph {
     #[doc(hidden)]
     pub fn shift_bodies(&mut self, by: usize) {
         let is_body = |arg: &Value| matches!(arg, Value::Graph(_));
-        let callers: Vec<_> = self.live_nodes().filter(|id| self[*id].args.iter().any(is_body)).collect();
+        let callers: Vec<_> =
+            self.live_nodes().filter(|id| self[*id].args.iter().any(is_body)).collect();
         callers.iter().for_each(|id| self.unfile(*id));
         for id in callers {
             for arg in &mut self.nodes[id.index()].args {

@@ -17,6 +17,8 @@ enum Operand {
     Constant(Constant),
     /// A number whose formula, which the body has too, comes to a constant.
     Known,
+    /// An input that the source's bodies lack, and nothing reads.
+    Spare(TensorType),
 }
 
 impl<'a> Builder<'a, '_> {
@@ -55,7 +57,14 @@ impl<'a> Builder<'a, '_> {
                 let Some(holds) = self.decided(scope, pred) else {
                     let pred = self.as_tensor(scope, pred)?;
                     let pred = self.cast(pred, &Scalar::Bool.into());
-                    let (tensors, operands) = self.operands(scope, &[], &operands.items())?;
+                    let pred = self.without_axes(pred);
+                    let (mut tensors, mut operands) =
+                        self.operands(scope, &[], &operands.items())?;
+                    // ONE's importer refuses an IF with nothing to pass on.
+                    if tensors.is_empty() {
+                        tensors.push(pred);
+                        operands.push(Operand::Spare(self.graph.ty(pred).clone()));
+                    }
                     let ([yes, no], flaw) = self.bodies(scope, [yes, no], &operands, outputs, 0)?;
                     let named = vec![
                         ("condition", pred.into()),
@@ -131,6 +140,16 @@ impl<'a> Builder<'a, '_> {
         items.iter().map(|item| self.as_tensor(scope, *item)).collect()
     }
 
+    /// ONE's importer takes a condition of at most one axis.
+    fn without_axes(&mut self, condition: Tensor) -> Tensor {
+        let (named, ty) = ([("self", condition.into())], TensorType::new(Scalar::Bool, [0_i64; 0]));
+        if self.graph.ty(condition).rank() > 1 {
+            self.build("aten.squeeze", &named, ty)
+        } else {
+            condition
+        }
+    }
+
     /// The tensors that the node takes, and what its bodies receive. Numbers pass as tensors.
     fn operands(
         &mut self,
@@ -170,11 +189,17 @@ impl<'a> Builder<'a, '_> {
         for (source, value, given_back) in izip!(sources, &mut bodies, [0, unchanged]) {
             let (mut body, mut inner) = (Builder::new(self.cx), Scope::new(source, scope.autocast));
             let inputs = flattened(&source.inputs);
-            for (input, operand) in paired(inputs.clone(), operands.iter().collect(), "inputs")? {
+            let mut operands = operands.iter().collect::<Vec<_>>();
+            if let Some(Operand::Spare(ty)) =
+                operands.pop_if(|last| matches!(last, Operand::Spare(_)))
+            {
+                body.graph.add_input("spare", ty.clone());
+            }
+            for (input, operand) in paired(inputs.clone(), operands, "inputs")? {
                 let tensor = match operand {
                     Operand::Constant(constant) => body.graph.add_constant(constant.clone()),
                     Operand::Input(ty) => body.graph.add_input(name_of(input), ty.clone()),
-                    Operand::Known => continue,
+                    Operand::Known | Operand::Spare(_) => continue,
                 };
                 body.define(&mut inner, input, tensor)?;
             }

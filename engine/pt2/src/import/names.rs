@@ -12,7 +12,9 @@ pub fn output_keys(module: &Module, field_names: bool) -> Vec<Option<String>> {
     let spec = root.and_then(|call| call.signature.as_ref()).map(|signature| &signature.out_spec);
     let keys_of = |tree: &Tree| {
         let context = tree.context.as_str()?;
-        serde_json::from_str(context).ok().or_else(|| fields(module, context).filter(|_| field_names))
+        serde_json::from_str(context)
+            .ok()
+            .or_else(|| fields(module, context).filter(|_| field_names))
     };
     let mut keys = Vec::new();
     if let Some(Ok((_version, tree))) = spec.map(|spec| serde_json::from_str::<(u32, Tree)>(spec)) {
@@ -29,7 +31,11 @@ fn fields(module: &Module, context: &str) -> Option<Vec<String>> {
     let context: Json = serde_json::from_str(context).ok()?;
     // A dataclass lists its fields, and then those of them that are `None`.
     let keys = context[0].as_array().or(context.as_array())?;
-    Some(keys.iter().map(|key| key.as_str().map_or_else(|| key.to_string(), str::to_owned)).collect())
+    Some(
+        keys.iter()
+            .map(|key| key.as_str().map_or_else(|| key.to_string(), str::to_owned))
+            .collect(),
+    )
 }
 
 fn collect_keys(

@@ -1,0 +1,16 @@
+// A grouped convolution is lowered to one convolution for each group. These find it again.
+
+/// The input, filter and bias of the grouped convolution whose groups are `parts`. Misses if they are not.
+pub def grouped_operands(parts: tensor[]) {
+    let shared circle.conv_2d(shared circle.split(3, x, count)[0], const first, ..) = parts[0]
+    let shared any Conv(..) = parts[0]
+    let layers = [[input, w, b] for part in parts if part is Conv(input, const w, const b) and w.type == first.type]
+    where x.dtype == f32 and first.dtype == f32 and count == len(parts) and len(layers) == count
+    where [input for [input, _, _] in layers] == circle.split(3, x, count)
+    => [x, folded(circle.concatenation([w for [_, w, _] in layers], 0)),
+        folded(circle.concatenation([b for [_, _, b] in layers], 0))]
+}
+
+pub test def some_groups(count: int, channels: int) =
+    circle.concatenation([circle.conv_2d(part, weights(f32[2, 1, 2, channels]), weights(f32[2]), "VALID", 1, 1)
+                          for part in circle.split(3, f32[1, 1, 3, count * channels], count)], 3)

@@ -1,0 +1,49 @@
+// What LiteRT lacks.
+
+#[target(litert)]
+#[group(litert.kernels)]
+stage legalize
+
+#[finite]
+rule rms_norm_spelt_out {
+    circle.rms_norm(x, gamma, epsilon) => x * inverse_rms(x, [x.rank - 1], epsilon) * gamma
+
+    example circle.rms_norm(f32[1, 2, 4], weights(f32[4]), 1e-5)
+}
+
+for [Layer, some] in [[circle.conv_2d, some_integer_conv], [circle.depthwise_conv_2d, some_integer_depthwise],
+                      [circle.fully_connected, some_integer_linear]] {
+    /// The u8 kernels take only u8 weights with one scale.
+    rule layer_on_i8 {
+        y @ Layer(x, w, b, out: _, ..rest)
+        where is_quantized(x.dtype) and x.dtype.storage == u8 and not (is_per_tensor(w.dtype) and w.dtype.storage == u8)
+        let signed = Layer(stored_as(x, i8), stored_as(w, i8), b, out: recoded(y.dtype, i8), ..rest)
+        => circle.quantize(signed, y.dtype)
+
+        example some(u8)
+        reject  some(i8)
+    }
+}
+
+/// Whether `a` and `b` hold the same numbers, in codes of another sign.
+def is_recoding(a: dtype, b: dtype) =
+    is_per_tensor(a) and is_per_tensor(b) and a.bits == 8 and b.bits == 8 and a != b and recoded(a, b.storage) == b
+
+#[optional]
+rule quantize_past_recoding {
+    circle.quantize(between @ shared circle.quantize(x, _), q)
+    where is_recoding(between.dtype, q) and (x.dtype == f32 or x.dtype == q)
+    => requantized(x, q)
+
+    example circle.quantize(circle.quantize(f32[3], quant(u8, 0.1, 131)), quant(i8, 0.1, 3))
+    reject  circle.quantize(circle.quantize(f32[3], quant(u8, 0.1, 130)), quant(i8, 0.1, 3))
+}
+
+#[optional]
+rule dequantize_past_recoding {
+    circle.dequantize(shared circle.quantize(x, q))
+    where is_recoding(x.dtype, q)
+    => circle.dequantize(x)
+
+    example circle.dequantize(circle.quantize(quant(i8, 0.1, 3)[3], quant(u8, 0.1, 131)))
+}

@@ -1,0 +1,55 @@
+// Operators that ONE's calibration has no kernel for.
+
+#[target(one)]
+#[group(one.calibration)]
+stage legalize
+
+/// The quantiser takes REDUCE_MAX only on floats, and 0 and 1 stay apart in any quantisation.
+rule any_as_maximum {
+    circle.reduce_any(x, dims, keep)
+    => circle.less(to(0.5, f32), circle.reduce_max(circle.cast(x, f32), dims, keep))
+
+    example circle.reduce_any(bool[2, 3], [1], false)
+}
+
+rule arg_min_as_arg_max {
+    circle.arg_min(x, dim, t)
+    where not is_quantized(x.dtype)
+    => circle.arg_max(upside_down(x), dim, t)
+
+    example circle.arg_min(f32[2, 3], 1, i64)
+}
+
+/// Takes the greatest element `k` times, and each time puts a number below the others in its place.
+#[finite]
+rule topk_by_arg_max {
+    circle.topk_v2(x, k)
+    where x.dtype == f32 and k >= 1 and k <= 32 and known(x.type) and numel(x) > 0
+    let below = -2 * circle.reduce_max(circle.abs(as_rows(x)), [1], true) - 1
+    let later = scan rest = as_rows(x) for _ in range(k - 1) then
+        select(circle.equal(greatest_position(rest), counting(x.shape[-1])), below, rest)
+    => top_results(x, circle.concatenation([greatest_position(rest) for rest in [as_rows(x), ..later]], 1))
+
+    example circle.topk_v2(f32[2, 5], 3)
+}
+
+#[rounds]
+#[finite]
+rule sum_of_several {
+    circle.add_n([first, ..others]) => fold total = first for x in others then circle.add(total, x)
+
+    example circle.add_n([f32[3], f32[3], f32[3]])
+}
+
+/// A long one is otherwise computed at run time, to keep the file small.
+rule stored_range {
+    out @ circle.range(..) => folded(out)
+
+    example circle.range(0, 20000, 1)
+}
+
+rule zeros_as_constant {
+    circle.zeros_like(x) => filled(0, x.type)
+
+    example circle.zeros_like(f32[2, 3])
+}
