@@ -47,3 +47,67 @@ rule dequantize_past_recoding {
 
     example circle.dequantize(circle.quantize(quant(i8, 0.1, 3)[3], quant(u8, 0.1, 131)))
 }
+
+// Where only moves lie between two such layers, or between one and the floats, no u8 is left.
+
+#[optional]
+rule signed_early {
+    circle.quantize(moves Op(x), q)
+    where is_recoding(x.dtype, q) and q.storage == i8
+    => Op(circle.quantize(x, q))
+
+    example circle.quantize(circle.transpose(quant(u8, 0.1, 131)[2, 3], [1, 0]), quant(i8, 0.1, 3))
+}
+
+#[optional]
+rule unsigned_late {
+    moves Op(circle.quantize(x, q))
+    where is_recoding(x.dtype, q) and q.storage == u8
+    => circle.quantize(Op(x), q)
+
+    example circle.transpose(circle.quantize(quant(i8, 0.1, 3)[2, 3], quant(u8, 0.1, 131)), [1, 0])
+}
+
+// Moves that lack a dtype.
+
+rule unpack_i64 {
+    circle.unpack(x, dim)
+    where x.dtype == i64
+    => [circle.reshape(part, without(x.shape, dim)) for part in cut_into(x, ones(x.shape[dim]), dim)]
+
+    example circle.unpack(i64[2, 3], 1)
+}
+
+rule pack_bool {
+    out @ circle.pack(xs, dim)
+    where out.dtype == bool
+    => circle.concatenation([circle.reshape(x, with(out.shape, dim, 1)) for x in xs], dim)
+
+    example circle.pack([bool[2, 3], bool[2, 3]], 1)
+}
+
+rule split_bool {
+    circle.split(dim, x, count)
+    where x.dtype == bool
+    => cut_into(x, [div(x.shape[dim], count) for _ in range(count)], dim)
+
+    example circle.split(1, bool[2, 6], 3)
+}
+
+rule split_v_bool {
+    circle.split_v(x, sizes, dim)
+    where x.dtype == bool
+    => cut_into(x, sizes, dim)
+
+    example circle.split_v(bool[2, 6], [1, 5], 1)
+}
+
+for [Op, t] in [[circle.depth_to_space, bool[1, 1, 2, 4]], [circle.space_to_depth, bool[1, 2, 4, 1]]] {
+    rule shuffle_bool {
+        Op(x, block)
+        where x.dtype == bool
+        => circle.cast(Op(circle.cast(x, u8), block), bool)
+
+        example Op(t, 2)
+    }
+}
