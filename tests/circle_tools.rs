@@ -146,7 +146,6 @@ fn wrong_types_are_reported_and_pass_through() {
 fn optimize_mends_what_verify_finds_unfit() {
     let folder = Folder::new();
     folder.save("a.circle", chain(&Converter::new(), matrix(Scalar::F32), &[("circle.ceil", &[])]));
-    folder.run("verify a.circle --target one");
     folder.fails("verify a.circle", "circle.ceil `y`: needs the rule");
     folder.run("optimize a.circle -o b.circle");
     folder.run("verify b.circle");
@@ -158,8 +157,8 @@ fn verify_passes_over_rules_for_speed() {
     let (folder, args) = (Folder::new(), [Value::list([1_i64]), true.into()]);
     let large = TensorType::new(Scalar::F32, [64, 64]);
     folder.save("a.circle", chain(&Converter::new(), large, &[("circle.sum", &args)]));
-    folder.run("verify a.circle");
-    folder.run("optimize a.circle -o b.circle");
+    folder.run("verify a.circle --target onert_x86");
+    folder.run("optimize a.circle -o b.circle --target onert_x86");
     assert_eq!(folder.operators("b.circle"), ["circle.batch_matmul"]);
 }
 

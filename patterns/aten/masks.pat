@@ -23,8 +23,8 @@ rule masked_read {
 }
 
 rule masked_write_back {
-    aten.index_put(x, indices, shared core.masked_read(y, indices, _), accumulate)
-    where y.type == x.type
+    aten.index_put(x, indices, shared core.masked_read(y, indices, count), accumulate)
+    where y.type == x.type and maybe(count > 0)
     => aten.where.self(aligned_mask(x, indices), if accumulate then x + y else y, x)
 
     example aten.index_put(f32[3, 2], [some_mask()], masked_rows(f32[3, 2]))

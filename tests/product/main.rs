@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 mod bad_input;
 mod command;
+mod devices;
 mod explain;
 mod library;
 mod models;

@@ -53,3 +53,13 @@ rule zeros_as_constant {
 
     example circle.zeros_like(f32[2, 3])
 }
+
+/// TICO's runtime has no SQUARE.
+#[optional]
+rule square_as_product {
+    circle.square(x)
+    where x.dtype == f32
+    => circle.mul(x, x)
+
+    example circle.square(f32[3])
+}

@@ -74,6 +74,7 @@ rule sigmoid_by_tanh {
 
 stage aten
 
+#[rounds]
 rule swish_in_one_module {
     out @ aten.mul.Tensor(x, aten.sigmoid(x)) where in_module(out, "layers.0.*") => aten.silu(x)
     example made_in([x * aten.sigmoid(x) for x in [input(f32[3])]][0], "layers.0.mlp")
