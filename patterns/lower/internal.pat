@@ -41,6 +41,7 @@ for [Internal, A] in [[aten._aminmax.dim, aten.aminmax], [aten._logcumsumexp, at
 }
 
 /// Scores are [batch, heads, queries, keys]. A mask of type 1 is [batch, keys].
+#[finite]
 rule masked_softmax {
     aten._masked_softmax(x, mask, dim, mask_type)
     where x.rank == 4 or fused_layer_mask(mask, mask_type).rank <= x.rank else "this mask is for attention scores"
