@@ -15,7 +15,11 @@ order simplify.activations, simplify.broadcasts, simplify.empty, simplify.for_qu
 // An integer kernel takes a QUANTIZE before that can move up past it.
 order quantize.kernels, quantize.layers, quantize.moves, quantize.weights
 
+order quantize.formats, quantize.formats_for_onert, quantize.formats_for_litert, quantize.formats_for_one,
+      quantize.formats_of_tables
+
 // Constants are gathered into one, which a function or a layer then takes.
+order fuse.small_weights, fuse.quantized_weights
 order fuse.constants, fuse.functions, fuse.layers, fuse.matmul
 
 // What makes a graph right. An operator is replaced, or gets a dtype that the target has a kernel for, before
@@ -23,7 +27,7 @@ order fuse.constants, fuse.functions, fuse.layers, fuse.matmul
 order one.missing_operators, one.infinity, one.integers, one.calibration, one.quantizer, one.ranks, one.warnings,
       onert.faulty_kernels
 order one.missing_operators, litert.kernels, litert.delegate, onert.faulty_kernels
-order onert.faulty_kernels, onert.fixed_shapes, onert.infinity, onert.integer_moves, onert.integers,
+order onert.small_weights, onert.faulty_kernels, onert.fixed_shapes, onert.infinity, onert.integer_moves, onert.integers,
       onert.missing_functions, onert.missing_indexing, onert.missing_layers, onert.missing_topk,
       onert.quantized_conversions, onert.quantized_kernels, onert.ranks
 

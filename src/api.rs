@@ -6,5 +6,6 @@ pub mod graph;
 pub mod options;
 pub mod passes;
 pub mod progress;
+pub mod quantization;
 pub mod report;
 pub mod tico;

@@ -36,13 +36,13 @@ impl Arrays {
     }
 
     /// The array of that name, or else the one that `numpy.savez` got at that position.
-    fn find(&self, name: &str, position: usize) -> Option<&Array> {
+    pub(crate) fn find(&self, name: &str, position: usize) -> Option<&Array> {
         let named =
             |name: &str| self.0.iter().find(|(known, _)| known == name).map(|(_, array)| array);
         named(name).or_else(|| named(&format!("arr_{position}")))
     }
 
-    fn names(&self) -> String {
+    pub(crate) fn names(&self) -> String {
         format!("{:?}", self.0.iter().map(|(name, _)| name).collect_vec())
     }
 

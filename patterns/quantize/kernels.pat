@@ -69,7 +69,7 @@ for [Op, sample] in [
 def may_round_through(first: dtype, q: dtype) = first.scales[0] <= 1.25 * q.scales[0]
 
 /// The dtype that kernels insist on for results from `low`, which is 0 or -1, to 1.
-def unit_interval_dtype(t: dtype, low: int) =
+pub def unit_interval_dtype(t: dtype, low: int) =
     if t == i16 then quant(t, pow(2, -15), 0)
     else quant(t, (1 - low) / 256, if low == 0 then code_limits(t)[0] else middle_code(t))
 
@@ -113,3 +113,5 @@ rule quantized_average_as_depthwise {
 
     example circle.quantize(some_average_pool(some_dequantized(u8, [1, 2, 3, 2])), quant(u8, 0.02, 128))
 }
+
+pub def has_kernel_in_one(y: tensor) = y is (circle.rsqrt(..) | circle.prelu(..) | circle.rms_norm(..))

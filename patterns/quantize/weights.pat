@@ -116,6 +116,7 @@ rule split_of_channel_weights {
 }
 
 // What no integer kernel took.
+#[group(fuse.quantized_weights)]
 stage fuse
 
 rule dequantize_small_constant {
@@ -128,7 +129,7 @@ rule dequantize_small_constant {
 }
 
 /// The rows at `ids` of `c`, which broadcasts over `table`.
-def rows_at(c: tensor, table: tensor, ids: tensor) {
+pub def rows_at(c: tensor, table: tensor, ids: tensor) {
     let whole = lifted(c, table.rank)
     => if whole.shape[0] == 1 then circle.reshape(c, whole.shape[1:]) else circle.gather(whole, ids, 0)
 }

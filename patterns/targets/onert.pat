@@ -68,7 +68,9 @@ target onert {
     allow circle.depthwise_conv_2d | circle.average_pool_2d | circle.resize_bilinear
         on f32 | quant(u8) | quant(i8)
     allow circle.max_pool_2d on f32 | quant(u8)
-    allow circle.fully_connected on f32 | quant(u8)
+    allow circle.fully_connected(_, w, ..) on f32 | quant(u8)
+        where w.dtype.axis == none else "it uses the first scale for every channel"
+    allow circle.blocks
     allow circle.batch_matmul(a, ..) on f32 rank 4
         where not (a is const _) else "it refuses a constant left side"
     allow circle.cond | circle.while_loop

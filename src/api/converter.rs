@@ -11,10 +11,12 @@ use itertools::Itertools;
 
 use crate::api::progress::{Listener, Progress};
 use crate::passes::Passes;
+use crate::quantizer::Bits;
 use crate::read::programs::Input;
 use crate::read::source;
 use crate::rewrite::explain::Onlooker;
 use crate::rewrite::pipeline::Pipeline;
+use crate::rewrite::steps::Step;
 use crate::write::output;
 use crate::{Error, Options, Report, Stage};
 
@@ -151,8 +153,7 @@ impl Converter {
             Ok(Input { path: Some(path.as_ref()), source: source::open(path.as_ref())? })
         });
         let inputs: Vec<Input> = inputs.collect::<Result<_, Error>>()?;
-        let (model, report) =
-            self.import_all(&inputs, |model, report| self.finish(model, report))?;
+        let (model, report) = self.finished(&inputs)?;
         let sources = inputs.into_iter().map(|input| input.source).collect_vec();
         self.write_file(&model, &sources, output, report, start)
     }
@@ -178,8 +179,7 @@ impl Converter {
 
     fn input_to_bytes(&self, input: Input) -> Result<(Vec<u8>, Report), Error> {
         let start = Instant::now();
-        let (model, report) =
-            self.import_all(&[input], |model, report| self.finish(model, report))?;
+        let (model, report) = self.finished(&[input])?;
         self.write_bytes(&model, report, start)
     }
 
@@ -187,7 +187,10 @@ impl Converter {
     pub fn convert_model(&self, model: impl Into<Model>) -> Result<(Vec<u8>, Report), Error> {
         let (mut model, start) = (model.into(), Instant::now());
         let operators_in = model.graphs.iter().map(|graph| graph.operations().len()).sum();
-        let report = self.finish(&mut model, Report { operators_in, ..Report::default() })?;
+        let report =
+            self.finish(&mut model, Report { operators_in, ..Report::default() }, |p, model| {
+                p.run(model)
+            })?;
         self.write_bytes(&model, report, start)
     }
 
@@ -209,17 +212,42 @@ impl Converter {
         pipeline.run(model)
     }
 
-    /// Runs the stages that a file needs.
-    fn finish(&self, model: &mut Model, mut report: Report) -> Result<Report, Error> {
+    /// Programs are calibrated together, so that they go on sharing their weights.
+    fn finished(&self, inputs: &[Input]) -> Result<(Model, Report), Error> {
+        if self.options.calibrate.is_none() {
+            return self.import_all(inputs, |model, report| {
+                self.finish(model, report, |p, model| p.run(model))
+            });
+        }
+        let early: Step = |pipeline, model| pipeline.run_stages(model, Stage::Tidy..=Stage::Fuse);
+        let late: Step =
+            |pipeline, model| pipeline.run_stages(model, Stage::Legalize..=Stage::Sizes);
+        let (mut model, report) =
+            self.import_all(inputs, |model, report| self.finish(model, report, early))?;
+        self.finish(&mut model, report, late).map(|report| (model, report))
+    }
+
+    /// An error if the options ask to quantise, and would stop before that.
+    pub(crate) fn ensure_quantizer_is_reached(&self) -> Result<(), Error> {
+        match (Bits::asked_by(&self.options)?, self.options.stop_after) {
+            (Some(_), Some(last)) if last < Stage::Legalize => Err(Error::Options(format!(
+                "quantising is a part of `legalize`, so it cannot stop after `{last}`"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs stages that a file needs.
+    fn finish(&self, model: &mut Model, report: Report, stages: Step) -> Result<Report, Error> {
+        self.ensure_quantizer_is_reached()?;
         if self.options.stop_after.is_some_and(|last| last < Stage::Lower) {
             let advice = "a Circle file needs the `lower` stage; `circlet show --after aten` prints that graph";
             return Err(Error::Options(advice.into()));
         }
         let rules = self.rule_set()?;
         let mut pipeline = Pipeline::new(self, &rules, &self.options);
-        pipeline.run(model)?;
-        report.warnings.append(&mut pipeline.warnings);
-        Ok(report)
+        stages(&mut pipeline, model)?;
+        Ok(report.joined(pipeline.into_report()))
     }
 
     pub(crate) fn rule_set(&self) -> Result<RuleSet<'_>, Error> {

@@ -1,6 +1,6 @@
 //! What a conversion can be told.
 
-use crate::Stage;
+use crate::{Samples, Stage};
 
 /// Start from [`Options::default`] and set fields.
 #[derive(Clone, Debug)]
@@ -35,6 +35,14 @@ pub struct Options {
     /// Fixes the shapes of the inputs with these names. `KEY:NAME` is for the signature `KEY` alone, and
     /// makes one for each `KEY` if there is only one program.
     pub sizes: Vec<(String, Vec<i64>)>,
+    /// Quantises weights to 16, 8 or 4 bits, in the target's formats.
+    pub weights: Option<u8>,
+    /// Quantises activations to 8 or 16 bits, which needs `calibrate`. Weights then have 8 by default.
+    pub activations: Option<u8>,
+    /// What the quantiser runs the model on.
+    pub calibrate: Option<Samples>,
+    /// Modules that the quantiser leaves out. `*` and `?` are wildcards.
+    pub keep_float: Vec<String>,
 }
 
 impl Default for Options {
@@ -53,6 +61,10 @@ impl Default for Options {
             constant_inputs: false,
             field_names: false,
             sizes: Vec::new(),
+            weights: None,
+            activations: None,
+            calibrate: None,
+            keep_float: Vec::new(),
         }
     }
 }

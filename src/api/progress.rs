@@ -10,6 +10,16 @@ use crate::Stage;
 pub enum Progress {
     Reading,
     Rewriting(Stage),
+    /// So many of the samples have been run. They may be run twice.
+    Calibrating {
+        done: u64,
+        total: u64,
+    },
+    /// So many weights have been given their scales.
+    Rounding {
+        done: u64,
+        total: u64,
+    },
     /// So many of the file's bytes are written.
     Writing {
         done: u64,

@@ -3,6 +3,10 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
+
+use crate::QuantizationReport;
+
 /// Displays as one summary line.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -14,9 +18,25 @@ pub struct Report {
     pub elapsed: Duration,
     /// What the target will not run, or what is computed otherwise than the model asks.
     pub warnings: Vec<String>,
+    /// What the quantiser did, if it was asked to.
+    pub quantization: Option<QuantizationReport>,
 }
 
 impl Report {
+    /// Takes in what another program, or another part of the way, has added.
+    pub(crate) fn joined(self, other: Report) -> Report {
+        Report {
+            operators_in: self.operators_in + other.operators_in,
+            warnings: self.warnings.into_iter().chain(other.warnings).unique().collect(),
+            quantization: self
+                .quantization
+                .into_iter()
+                .chain(other.quantization)
+                .reduce(QuantizationReport::joined),
+            ..self
+        }
+    }
+
     pub(crate) fn completed(self, written: circlet_circle::Summary, start: Instant) -> Report {
         Report {
             operators_out: written.operators,

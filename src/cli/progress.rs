@@ -25,6 +25,12 @@ pub fn with_bar<T>(converter: &mut Converter, work: impl FnOnce(&Converter) -> T
         let (doing, position) = match progress {
             Progress::Reading => ("read", 0),
             Progress::Rewriting(stage) => (stage.name(), STEP * (1 + stage as u64)),
+            Progress::Calibrating { done, total } => {
+                ("calibrate", 2 * BEFORE_WRITING * done / total.max(1))
+            }
+            Progress::Rounding { done, total } => {
+                ("round", 2 * BEFORE_WRITING * done / total.max(1))
+            }
             Progress::Writing { done, total } => {
                 ("write", BEFORE_WRITING + BEFORE_WRITING * done / total.max(1))
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use circlet_circle::Format;
 
 use super::logging::warn;
-use crate::{Converter, Error, Options, TicoConfig};
+use crate::{Converter, Error, Options, Samples, TicoConfig};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rules")]
@@ -55,6 +55,32 @@ pub struct PortArgs {
     size: Vec<(String, Vec<i64>)>,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Quantising")]
+pub struct QuantizerArgs {
+    /// Stores weights in 16, 8 or 4 bits, in the target's formats
+    #[arg(long, value_name = "BITS")]
+    weights: Option<u8>,
+    /// Computes on integers of 8 or 16 bits; needs --calibrate
+    #[arg(long, value_name = "BITS")]
+    activations: Option<u8>,
+    /// Samples to choose scales by: an array for each input, stacked along a new first axis
+    #[arg(long, value_name = "SAMPLES.npz")]
+    pub calibrate: Option<PathBuf>,
+    /// Modules to leave in floats, as in lm_head,layers.0.*
+    #[arg(long, value_name = "MODULES", value_delimiter = ',')]
+    keep_float: Vec<String>,
+}
+
+impl QuantizerArgs {
+    pub fn apply(self, options: &mut Options) -> Result<(), Error> {
+        (options.weights, options.activations, options.keep_float) =
+            (self.weights, self.activations, self.keep_float);
+        options.calibrate = self.calibrate.map(Samples::load).transpose()?;
+        Ok(())
+    }
+}
+
 /// Everything that decides what a model becomes.
 #[derive(clap::Args)]
 pub struct Settings {
@@ -65,6 +91,8 @@ pub struct Settings {
     rules: RuleArgs,
     #[command(flatten)]
     ports: PortArgs,
+    #[command(flatten)]
+    quantizer: QuantizerArgs,
 }
 
 fn named_shape(text: &str) -> Result<(String, Vec<i64>), &'static str> {
@@ -112,7 +140,7 @@ impl Settings {
 
     /// The files that these options name.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.config.iter().chain(&self.rules.rules)
+        self.config.iter().chain(&self.rules.rules).chain(&self.quantizer.calibrate)
     }
 
     pub fn converter(self) -> Result<Converter, Error> {
@@ -129,6 +157,7 @@ impl Settings {
         options.params_as_inputs = self.ports.params_as_inputs;
         options.field_names = self.ports.field_names;
         options.sizes = self.ports.size;
+        self.quantizer.apply(options)?;
         Ok(converter)
     }
 }

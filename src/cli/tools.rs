@@ -7,7 +7,7 @@ use anyhow::ensure;
 
 use super::output::summarize;
 use super::progress::{with_bar, with_spinner};
-use super::settings::{RuleArgs, target_for};
+use super::settings::{QuantizerArgs, RuleArgs, target_for};
 use crate::write::output;
 use crate::{Converter, Stage};
 
@@ -34,6 +34,8 @@ pub struct OptimizeArgs {
     i32_io: bool,
     #[command(flatten)]
     rules: RuleArgs,
+    #[command(flatten)]
+    quantizer: QuantizerArgs,
 }
 
 #[derive(clap::Args)]
@@ -80,9 +82,14 @@ pub fn verify(args: VerifyArgs) -> anyhow::Result<()> {
 }
 
 pub fn optimize(args: OptimizeArgs) -> anyhow::Result<()> {
-    args.rules.rules.iter().try_for_each(|file| output::ensure_distinct(file, &args.output))?;
+    args.rules
+        .rules
+        .iter()
+        .chain(&args.quantizer.calibrate)
+        .try_for_each(|file| output::ensure_distinct(file, &args.output))?;
     let mut converter = args.rules.for_file(&args.output).converter()?;
     (converter.options.stop_after, converter.options.i32_io) = (args.stop_after, args.i32_io);
+    args.quantizer.apply(&mut converter.options)?;
     let report = with_bar(&mut converter, |c| c.optimize_file(&args.input, &args.output))?;
     summarize(&report, &args.output);
     Ok(())

@@ -112,9 +112,7 @@ impl Converter {
             if programs.len() > 1 {
                 known.learn(&model);
             }
-            let report = finish(&mut model, report)?;
-            total.operators_in += report.operators_in;
-            total.warnings = total.warnings.into_iter().chain(report.warnings).unique().collect();
+            total = total.joined(finish(&mut model, report)?);
             join(&mut whole, model, program.key.as_deref())?;
         }
         Ok((whole, total))

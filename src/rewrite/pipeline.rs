@@ -1,6 +1,7 @@
 //! Takes a model through the steps, and holds what they share.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use circlet_engine::rewrite::{Firings, RewriteError, Rewriter, Rule, RuleSet};
 use circlet_engine::{Model, NodeId, Op, Scalar};
@@ -13,10 +14,10 @@ use crate::rewrite::refusal::Leftovers;
 use crate::rewrite::state;
 use crate::rewrite::steps::{Input, STEPS};
 use crate::rewrite::unsupported::place_of;
-use crate::{Converter, Error, Options, Stage};
+use crate::{Converter, Error, Options, QuantizationReport, Report, Stage};
 
 pub struct Pipeline<'a> {
-    converter: &'a Converter,
+    pub converter: &'a Converter,
     pub rules: &'a RuleSet<'a>,
     pub options: &'a Options,
     /// Whether to go on with operators that were not lowered, or that the target does not allow.
@@ -31,6 +32,7 @@ pub struct Pipeline<'a> {
     /// The nodes that a rule warned of in `legalize`, each with the number of its graph.
     pub flagged: HashSet<(usize, NodeId)>,
     pub warnings: Vec<String>,
+    pub quantization: Option<QuantizationReport>,
 }
 
 /// An operator of the prelude.
@@ -53,16 +55,32 @@ impl<'a> Pipeline<'a> {
             leftovers,
             flagged,
             warnings: converter.warnings(),
+            quantization: None,
         }
     }
 
+    pub fn into_report(self) -> Report {
+        Report { warnings: self.warnings, quantization: self.quantization, ..Report::default() }
+    }
+
     pub fn run(&mut self, model: &mut Model) -> Result<(), Error> {
+        self.run_stages(model, Stage::Tidy..=Stage::Fuse)?;
+        self.run_stages(model, Stage::Legalize..=Stage::Sizes)
+    }
+
+    /// Leaves the model ready to run, with its state in the types of its ports.
+    pub fn run_stages(
+        &mut self,
+        model: &mut Model,
+        stages: RangeInclusive<Stage>,
+    ) -> Result<(), Error> {
         let (last, from_circle) =
             (self.options.stop_after.unwrap_or(Stage::Sizes), self.from_circle);
-        let first_state = state::initial_state(model)?;
+        let (first_state, is_due) =
+            (state::initial_state(model)?, |stage| stages.contains(&stage) && stage <= last);
         let steps = STEPS
             .iter()
-            .filter(|(stage, input, _)| *stage <= last && (*input == Input::Any || !from_circle));
+            .filter(|(stage, input, _)| is_due(*stage) && (*input == Input::Any || !from_circle));
         for (stage, steps) in &steps.chunk_by(|(stage, ..)| *stage) {
             self.stage = stage;
             // Tidying is quick, and to a listener it is the end of reading.
@@ -73,7 +91,7 @@ impl<'a> Pipeline<'a> {
             steps.into_iter().try_for_each(|(.., step)| step(self, model))?;
             log.finish(model, &std::mem::take(&mut self.firings));
         }
-        let is_transposed = last >= Stage::Simplify && !from_circle;
+        let is_transposed = is_due(Stage::Simplify) && !from_circle;
         let transposed = if is_transposed { &self.options.channels_last[..] } else { &[] };
         state::follow_inputs(model, first_state, transposed)
     }

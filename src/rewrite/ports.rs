@@ -7,7 +7,7 @@ use crate::Error;
 
 const EVERY_PORT: &str = "all";
 pub const TO_NHWC: [usize; 4] = [0, 2, 3, 1];
-const TO_NCHW: [usize; 4] = [0, 3, 1, 2];
+pub const TO_NCHW: [usize; 4] = [0, 3, 1, 2];
 
 fn permuted(ty: &TensorType, order: [usize; 4]) -> TensorType {
     TensorType::new(ty.dtype.clone(), order.map(|axis| ty.shape[axis].clone()))

@@ -16,15 +16,19 @@ pub fn names(model: &Model) -> Vec<String> {
     text.iter().flat_map(|text| text.split('\n')).map(str::to_owned).collect()
 }
 
-fn inputs(model: &Model) -> Vec<&Port> {
+fn inputs(model: &Model, graph: usize) -> Vec<&Port> {
     let names = names(model);
-    model.graphs[0].inputs().iter().filter(|port| names.contains(&port.name)).collect()
+    model.graphs[graph].inputs().iter().filter(|port| names.contains(&port.name)).collect()
 }
 
 /// What to feed the state of a model on its first call. Later calls take the outputs of the same names.
 pub fn initial_state(model: &Model) -> Result<Arrays, Error> {
-    let arrays = inputs(model).into_iter().map(|Port { name, tensor, .. }| {
-        let ty = model.graphs[0].ty(*tensor);
+    first_values(model, 0)
+}
+
+pub(crate) fn first_values(model: &Model, graph: usize) -> Result<Arrays, Error> {
+    let arrays = inputs(model, graph).into_iter().map(|Port { name, tensor, .. }| {
+        let ty = model.graphs[graph].ty(*tensor);
         let array = ty.dims().and_then(|shape| match model.metadata.get(&key(name)) {
             Some(bytes) => Array::from_bytes(ty.dtype.storage, &shape, bytes.clone()),
             None => Some(Array::filled(ty.dtype.storage, &shape, Number::Int(0))),
@@ -42,7 +46,7 @@ pub(crate) fn follow_inputs(
     channels_last: &[String],
 ) -> Result<(), Error> {
     let dtypes =
-        inputs(model).into_iter().map(|port| model.graphs[0].ty(port.tensor).dtype.clone());
+        inputs(model, 0).into_iter().map(|port| model.graphs[0].ty(port.tensor).dtype.clone());
     for ((name, mut array), dtype) in first.0.into_iter().zip(dtypes.collect::<Vec<_>>()) {
         if dtype.storage == array.scalar() && channels_last.is_empty() {
             continue;

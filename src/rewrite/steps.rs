@@ -5,10 +5,10 @@ use circlet_engine::{Graph, Model, Op, Scalar};
 use itertools::Itertools;
 
 use self::Input::{Any, Pt2};
-use crate::Error;
 use crate::Stage::{self, Aten, Fuse, Layout, Legalize, Lower, Quantize, Simplify, Sizes, Tidy};
 use crate::rewrite::pipeline::{Pipeline, op};
 use crate::rewrite::{custom, legality, ports, precision, refusal};
+use crate::{Error, quantizer};
 
 /// The kinds of file that a step is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,9 +38,12 @@ pub const STEPS: &[(Stage, Input, Step)] = &[
     (Simplify, Any, custom::expand_what_target_lacks),
     (Simplify, Any, rules_alone),
     (Quantize, Pt2, rules_beside_simplify),
-    (Layout, Pt2, make_ports_quantized),
+    (Layout, Pt2, |p, model| make_ports_quantized(p, model, p.options.activations.is_none())),
     (Layout, Any, plan_layout),
     (Fuse, Any, rules_beside_simplify),
+    // Once layers are fused, and before the target's workarounds hide them.
+    (Legalize, Any, quantizer::quantize),
+    (Legalize, Any, |p, model| make_ports_quantized(p, model, p.options.activations.is_some())),
     (Legalize, Pt2, share_varying_sizes),
     (Legalize, Any, custom::expand_what_target_lacks),
     (Legalize, Any, legalize),
@@ -114,9 +117,9 @@ fn make_ports_channels_last(pipeline: &mut Pipeline, model: &mut Model) -> Done 
     ports::make_channels_last(&mut model.graphs[0], &pipeline.options.channels_last, transpose)
 }
 
-fn make_ports_quantized(pipeline: &mut Pipeline, model: &mut Model) -> Done {
+fn make_ports_quantized(pipeline: &mut Pipeline, model: &mut Model, is_due: bool) -> Done {
     let (rules, main) = (pipeline.rules, &mut model.graphs[0]);
-    if pipeline.options.quantized_io {
+    if pipeline.options.quantized_io && is_due {
         ports::make_quantized(main, op(rules, "circle.quantize"), op(rules, "circle.dequantize"))?;
         Rewriter::new(main, rules).run(&[Simplify])?;
     }

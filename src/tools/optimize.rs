@@ -37,6 +37,7 @@ impl Converter {
     ) -> Result<Report, Error> {
         let (input, output, start) = (input.as_ref(), output.as_ref(), Instant::now());
         output::ensure_distinct(input, output)?;
+        self.ensure_quantizer_is_reached()?;
         let rules = self.rule_set()?;
         let admit = &mut |call: &Call| types_for_rules(call, &rules);
         let source = source::open(input)?;
@@ -46,12 +47,11 @@ impl Converter {
         pipeline.from_circle = true;
         pipeline.run(&mut model)?;
 
-        let mut warnings = pipeline.warnings;
+        let mut report = Report { operators_in: reading.operators, ..pipeline.into_report() };
         let left = undeclared(&model);
         if !left.is_empty() {
-            warnings.push(format!("no rule saw {}", left.join(", ")));
+            report.warnings.push(format!("no rule saw {}", left.join(", ")));
         }
-        let report = Report { operators_in: reading.operators, warnings, ..Report::default() };
         self.write_file(&model, &[source], output, report, start)
     }
 }

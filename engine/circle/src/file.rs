@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use circlet_download::failed_download;
 use circlet_engine::{Quantization, Value};
+use circlet_quantize::blocks::LENGTH as BLOCK_LENGTH;
 
 use crate::Format;
 use crate::error::{Fallible, ensure};
@@ -222,6 +223,16 @@ fn tensor(table: Table, buffers: &[Range<usize>]) -> Fallible<Tensor> {
         ensure!(
             needed == found,
             "{scalar}{shape:?} takes {needed} bytes, but its buffer has {found}"
+        );
+    }
+    if let Some(blocks) = schema::blocks_of(type_code) {
+        let count = shape.iter().fold(1_u64, |count, size| count.saturating_mul(*size as u64));
+        let needed = (count / BLOCK_LENGTH as u64).saturating_mul(blocks.bytes() as u64);
+        let is_whole = shape.last().is_some_and(|row| *row % BLOCK_LENGTH as i32 == 0);
+        let found = data.len() as u64;
+        ensure!(
+            is_whole && found > 0 && needed == found,
+            "{found} bytes are not the blocks of {shape:?}"
         );
     }
     // On a float tensor the parameters only record a calibration.

@@ -52,6 +52,17 @@ impl From<Array> for Formula {
     }
 }
 
+/// Hands over the elements of `constant` in row-major order, with few of them in memory at a time.
+pub fn each_piece(constant: &Constant, take: &mut dyn FnMut(&Array)) -> Result<(), String> {
+    let mut formula = Formula::of(constant)?;
+    match formula.len() {
+        0 => Ok(()),
+        _ => formula.cut(&mut indices::everything(&formula.shape), 0, &mut |piece| {
+            piece.map(|piece| take(&piece))
+        }),
+    }
+}
+
 /// The one result of a call that makes little of a large operand, which is never whole meanwhile.
 pub fn condensed(call: &KernelCall) -> Fallible<Option<Array>> {
     let [result] = call.results else { return Ok(None) };

@@ -18,6 +18,7 @@ use crate::error::{Fallible, ensure};
 use crate::operation::{Encoding, Operation};
 
 pub mod arrays;
+mod blocks;
 mod call;
 mod convolution;
 mod elementwise;
@@ -79,6 +80,36 @@ pub fn compute(
     Ok(arrays)
 }
 
+/// See [`Seen::rows_met`](crate::Seen::rows_met).
+pub fn rows_met(
+    operation: &Operation,
+    inputs: &[Option<Operand>],
+    results: &[TensorType],
+    most: usize,
+) -> Fallible<Array> {
+    let call = Call::new(inputs, operation.options.as_ref(), results)?;
+    // An odd step comes to every column of an image.
+    let some = |count: usize| (0..count).step_by(count.div_ceil(most) | 1);
+    let (input, weights) = (call.reals(0)?, call.stored(1)?);
+    match operation.opcode.builtin_name() {
+        "FULLY_CONNECTED" => {
+            let [_, depth] = arrays::dims(weights)?;
+            let rows = some(input.len() / depth.max(1));
+            arrays::take_rows(&input, depth, rows.clone().map(Some), &[rows.len(), depth])
+        }
+        "CONV_2D" | "DEPTHWISE_CONV_2D" => {
+            let ([n, h, w, channels], [_, kh, kw, depth]) =
+                (arrays::dims(&input)?, arrays::dims(weights)?);
+            ensure!(channels == depth, "it has groups");
+            let windows = windows::Windows::new(&call, &[n, h, w], &[kh, kw])?;
+            let rows = some(windows.count());
+            let pixels = rows.clone().flat_map(|window| windows.pixels(window));
+            arrays::take_rows(&input, depth, pixels, &[rows.len(), kh * kw * depth])
+        }
+        _ => Err("it is no layer".into()),
+    }
+}
+
 const ACTIVATION: &str = "fused_activation_function";
 
 use Implementation::{Computes, Moves, Splits};
@@ -111,6 +142,9 @@ fn implementation(opcode: &str) -> Option<Implementation> {
             )
         }),
         "ATAN2" => Computes(|c| arrays::zip(&c.reals(0)?, &c.reals(1)?, f64::atan2)),
+        "IDENTITY" => Moves(|c| c.stored(0).cloned()),
+        "BLOCKS" => Moves(blocks::unpack),
+        "PACK_BLOCKS" => Moves(blocks::pack),
         "ADD_N" => Computes(elementwise::add_n),
 
         "ABS" => Computes(|c| number_function(c, f64::abs, i64::wrapping_abs)),

@@ -21,9 +21,10 @@ mod write;
 
 pub use error::Error;
 pub use format::Format;
+pub use formula::each_piece;
 pub use kernels::kernel_for;
 pub use operation::check_declaration;
 pub use read::{Admit, Call, Reading, read, read_with};
-pub use run::{Expand, run, run_graph, run_with};
+pub use run::{Expand, Observe, Seen, run, run_graph, run_observed, run_with};
 pub use validate::validate;
 pub use write::{Sink, Summary, WriteOptions, write, write_to};

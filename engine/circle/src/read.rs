@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use circlet_engine::{
-    Bytes, Constant, DType, Graph, Model, Op, OpTable, Origin, Port, Size, Symbol, Tensor,
-    TensorType, Value,
+    Array, Bytes, Constant, DType, Graph, Model, Op, OpTable, Origin, Port, Scalar, Size, Symbol,
+    Tensor, TensorType, Value,
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -138,6 +138,9 @@ impl Reader<'_> {
         if let Some(tensor) = partial.values[index] {
             return Ok(tensor);
         }
+        if let Some(tensor) = self.blocks(partial, index) {
+            return Ok(*partial.values[index].insert(tensor));
+        }
         let (stored, ty) = (&partial.subgraph.tensors[index], self.ty(partial.subgraph, index)?);
         let data = self.bytes.slice(stored.data.clone());
         let array = ty.dims().and_then(|shape| packing::unpack(ty.dtype.storage, &shape, data));
@@ -145,6 +148,21 @@ impl Reader<'_> {
             .ok_or_else(|| Error::Malformed(format!("{} has no data", stored.described(index))))?;
         let constant = Constant::weight(&name(partial.subgraph, index), array, ty.dtype);
         Ok(*partial.values[index].insert(partial.graph.add_constant(constant)))
+    }
+
+    /// A tensor of blocks is an operator on their bytes.
+    fn blocks(&self, partial: &mut Partial, index: usize) -> Option<Tensor> {
+        let (stored, name) = (&partial.subgraph.tensors[index], name(partial.subgraph, index));
+        let (blocks, op) =
+            schema::blocks_of(stored.type_code).zip(self.declarations.of_blocks())?;
+        let mut shape = stored.shape.iter().map(|size| *size as usize).collect_vec();
+        *shape.last_mut()? = shape.last()? / circlet_quantize::blocks::LENGTH * blocks.bytes();
+        let bytes = Array::from_bytes(Scalar::U8, &shape, self.bytes.slice(stored.data.clone()))?;
+        let bytes = partial.graph.add_constant(Constant::weight(&name, bytes, Scalar::U8));
+        let ty = TensorType::new(Scalar::F32, stored.shape.iter().map(|size| i64::from(*size)));
+        let (args, origin) =
+            ([bytes.into(), (blocks.bits() as i64).into()], Arc::new(Origin::named(&name)));
+        Some(partial.graph.add_node(op, args, [ty], Some(origin)).result(0))
     }
 
     fn operator(&mut self, partial: &mut Partial, operator: &Operator) -> Result<(), Error> {

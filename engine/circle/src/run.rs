@@ -6,12 +6,14 @@ use circlet_engine::{
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+pub use self::seen::{Observe, Seen};
 use self::sizes::Sizes;
 use crate::Error;
 use crate::error::{Fallible, ensure};
 use crate::kernels::{self, Operand};
 use crate::operation::{Encoding, Operation};
 
+mod seen;
 mod sizes;
 
 /// Graphs may call each other this deep.
@@ -40,13 +42,27 @@ pub fn run_graph(
     inputs: Vec<Array>,
     expand: Expand,
 ) -> Result<Vec<Array>, Error> {
-    Runner { model, expand, depth: 0 }.graph(index, inputs).map_err(Error::Run)
+    run_observed(model, index, inputs, expand, &|_| ())
+}
+
+/// As [`run_graph`], and shows `observe` each node of the model that a kernel computes.
+pub fn run_observed(
+    model: &Model,
+    index: usize,
+    inputs: Vec<Array>,
+    expand: Expand,
+    observe: Observe,
+) -> Result<Vec<Array>, Error> {
+    Runner { model, expand, observe, index, depth: 0 }.graph(index, inputs).map_err(Error::Run)
 }
 
 #[derive(Clone, Copy)]
 struct Runner<'a> {
     model: &'a Model,
     expand: Expand<'a>,
+    observe: Observe<'a>,
+    /// Of the graph in hand.
+    index: usize,
     depth: usize,
 }
 
@@ -63,7 +79,7 @@ impl Runner<'_> {
         ensure!(self.depth <= DEEPEST_CALL, "graphs call each other over {DEEPEST_CALL} deep");
         let (expected, given) = (graph.inputs().len(), inputs.len());
         ensure!(given == expected, "graph {index} takes {expected} inputs, but was given {given}");
-        self.evaluate(graph, inputs)
+        Runner { index, ..self }.evaluate(graph, inputs)
     }
 
     fn evaluate(self, graph: &Graph, inputs: Vec<Array>) -> Fallible<Vec<Array>> {
@@ -87,8 +103,7 @@ impl Runner<'_> {
         order.iter().for_each(|id| uses_left[id.index()] = graph[*id].use_count());
         for id in order.into_iter().filter(|id| graph[*id].is_operation()) {
             let node = &graph[id];
-            let arrays =
-                self.node(&frame, node).map_err(|why| format!("{}: {why}", place(node)))?;
+            let arrays = self.node(&frame, id).map_err(|why| format!("{}: {why}", place(node)))?;
             frame.keep(id, arrays);
             for producer in node.operands().map(|tensor| tensor.node.index()) {
                 uses_left[producer] -= 1;
@@ -125,10 +140,11 @@ impl Runner<'_> {
         (self.expand)(&mut alone)?;
         let mut left = alone.live_nodes().map(|id| alone[id].op());
         ensure!(left.all(|op| op.attributes.custom.is_none()), "{UNDEFINED}");
-        Runner { depth: self.depth + 1, ..self }.evaluate(&alone, inputs)
+        Runner { depth: self.depth + 1, observe: &|_| (), ..self }.evaluate(&alone, inputs)
     }
 
-    fn node(self, frame: &Frame, node: &Node) -> Fallible<Vec<Array>> {
+    fn node(self, frame: &Frame, id: NodeId) -> Fallible<Vec<Array>> {
+        let node = &frame.graph[id];
         if node.op().attributes.custom.is_some() {
             return self.custom(frame, node);
         }
@@ -150,7 +166,19 @@ impl Runner<'_> {
             "IF" => self.branch(&operation, arrays())?,
             "WHILE" => self.repeat(&operation, arrays())?,
             "CUSTOM" => return Err(UNDEFINED.into()),
-            _ => return kernels::compute(&operation, &inputs, node.types()),
+            _ => {
+                let (operation, inputs, types) = (&operation, &inputs[..], node.types());
+                let results = kernels::compute(operation, inputs, types)?;
+                (self.observe)(Seen {
+                    graph: self.index,
+                    node: id,
+                    results: &results,
+                    operation,
+                    inputs,
+                    types,
+                });
+                return Ok(results);
+            }
         };
         let scalars = node.types().iter().map(|ty| ty.dtype.storage);
         ensure!(results.iter().map(Array::scalar).eq(scalars), "its graph gives other results");

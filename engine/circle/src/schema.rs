@@ -1,6 +1,7 @@
 //! Circle's schema, as tables.
 
 use circlet_engine::Scalar;
+use circlet_quantize::blocks::Blocks;
 
 pub mod container;
 mod enums;
@@ -17,14 +18,27 @@ pub struct Builtin {
     options: &'static str,
 }
 
+/// These have kernels, and are no operators of a file. `BLOCKS` is written as a tensor.
+static OWN: [Builtin; 3] = [
+    Builtin { name: "BLOCKS", code: i32::MIN, options: "" },
+    Builtin { name: "PACK_BLOCKS", code: i32::MIN + 1, options: "" },
+    Builtin { name: "IDENTITY", code: i32::MIN + 2, options: "" },
+];
+
 impl Builtin {
     pub fn named(name: &str) -> Option<&'static Builtin> {
-        operators::BUILTINS.iter().find(|builtin| builtin.name == name)
+        operators::BUILTINS.iter().chain(&OWN).find(|builtin| builtin.name == name)
     }
 
     pub fn with_code(code: i32) -> Option<&'static Builtin> {
         let index = operators::BUILTINS.binary_search_by_key(&code, |builtin| builtin.code);
-        index.ok().map(|index| &operators::BUILTINS[index])
+        let own = || OWN.iter().find(|builtin| builtin.code == code);
+        index.ok().map(|index| &operators::BUILTINS[index]).or_else(own)
+    }
+
+    /// Whether no file can hold an operator of this code.
+    pub fn is_own(code: i32) -> bool {
+        OWN.iter().any(|builtin| builtin.code == code)
     }
 
     pub fn options(&self) -> Option<&'static OptionsTable> {
@@ -152,4 +166,13 @@ pub fn tensor_type_name(code: i64) -> Option<&'static str> {
 pub fn scalar_of(code: i64) -> Option<Scalar> {
     let name = tensor_type_name(code)?;
     TENSOR_TYPES.iter().find(|(_, candidate)| *candidate == name).map(|(scalar, _)| *scalar)
+}
+
+pub fn tensor_type_of_blocks(blocks: Blocks) -> i64 {
+    let name = format!("GGML_Q{}_0", blocks.bits());
+    enums::TensorType.value_of(&name).expect("Circle has both")
+}
+
+pub fn blocks_of(code: i64) -> Option<Blocks> {
+    [Blocks::Q4, Blocks::Q8].into_iter().find(|blocks| tensor_type_of_blocks(*blocks) == code)
 }

@@ -38,7 +38,9 @@ fn check_subgraph(subgraph: &Subgraph) -> Fallible<()> {
 }
 
 fn check_operation(Operation { opcode, options, .. }: &Operation) -> Fallible<()> {
-    let builtin = Builtin::with_code(opcode.code).ok_or("Circle has no such operator")?;
+    let builtin = Builtin::with_code(opcode.code)
+        .filter(|_| !Builtin::is_own(opcode.code))
+        .ok_or("Circle has no such operator")?;
     ensure!(builtin.name != "CUSTOM" || opcode.custom.is_some(), "it has no custom code");
     let found = options.as_ref().map(|options| options.table.name);
     // The shape operand and the tensors' types make up for the options of these two.

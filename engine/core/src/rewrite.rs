@@ -16,6 +16,7 @@ mod fuel;
 mod interpreter;
 mod layout;
 mod legality;
+mod question;
 mod replacement;
 mod replay;
 mod rule;
@@ -26,6 +27,7 @@ mod steps;
 mod target;
 mod worklist;
 
+pub use builtins::nodes::is_in_module;
 pub use circlet_dsl::program::Stage;
 pub use context::{Context, Handle, Stop};
 pub use driver::{Firings, RewriteError, Rewriter};

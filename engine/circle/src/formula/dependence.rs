@@ -29,6 +29,10 @@ pub fn of(
     let mut followed = match operation.opcode.builtin_name() {
         "BATCH_MATMUL" => product(operation, &shapes, result)?,
         "FULLY_CONNECTED" => layer(&shapes, result)?,
+        "PACK_BLOCKS" => {
+            let rows = |shape: &Vec<usize>| lanes(shape, &[result.len().checked_sub(1)?], result);
+            shapes.iter().take_while(|shape| !shape.is_empty()).map(rows).collect::<Option<_>>()?
+        }
         _ if traits.elementwise && tensors.len() == inputs.len() => {
             shapes.iter().map(|shape| broadcast(shape, result)).collect::<Option<_>>()?
         }

@@ -43,6 +43,21 @@ fn integer_gemm(Product { k, n, steps, .. }: Product, a: &[i64], b: &[i64], out:
     }
 }
 
+/// Of a matrix with so many elements, packing takes far longer than multiplying it by one row.
+const LARGE: usize = 1 << 16;
+
+fn row_by_row(Product { k, .. }: Product, a: &[f32], b: &[f32], out: &mut [f32]) {
+    const LANES: usize = 16;
+    for (sum, weights) in out.iter_mut().zip(b.chunks_exact(k)) {
+        let ((xs, last_xs), (ws, last_ws)) = (a.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
+        let mut sums = [0.0; LANES];
+        xs.iter()
+            .zip(ws)
+            .for_each(|(x, w)| (0..LANES).for_each(|lane| sums[lane] += x[lane] * w[lane]));
+        *sum = sums.into_iter().chain(last_xs.iter().zip(last_ws).map(|(x, w)| x * w)).sum();
+    }
+}
+
 fn batched<T: Computed>(a: &Array, b: &Array, adjoint: bool, gemm: Gemm<T>) -> Fallible<Array> {
     let (Some((a_batch, &[m, k])), Some((b_batch, &[rows, columns]))) =
         (a.shape().split_last_chunk(), b.shape().split_last_chunk())
@@ -66,6 +81,9 @@ fn batched<T: Computed>(a: &Array, b: &Array, adjoint: bool, gemm: Gemm<T>) -> F
 /// The products of the matrices in the last two axes. With `adjoint`, those of `b` are transposed.
 pub fn product(a: &Array, b: &Array, adjoint: bool) -> Fallible<Array> {
     match common_scalar(a, b)? {
+        Scalar::F32 if adjoint && b.len() >= LARGE && a.shape().iter().rev().nth(1) == Some(&1) => {
+            batched(a, b, adjoint, row_by_row)
+        }
         Scalar::F32 => batched::<f32>(a, b, adjoint, gemm!(matrixmultiply::sgemm)),
         Scalar::F64 => batched::<f64>(a, b, adjoint, gemm!(matrixmultiply::dgemm)),
         _ => batched(a, b, adjoint, integer_gemm),

@@ -9,6 +9,7 @@ use super::normal_form::normalize;
 use crate::flex;
 use crate::operation::{Encoding, Opcode, Operation, Role, depth, field_name};
 use crate::options::{Options, is_quantization_hint};
+use crate::schema::Builtin;
 use crate::schema::{self, Field, Kind};
 
 /// An opcode, and the code of a custom operator.
@@ -47,6 +48,10 @@ impl Declarations {
         Declarations(by_code)
     }
 
+    pub fn of_blocks(&self) -> Option<&Op> {
+        Some(&self.0.get(&(Builtin::named("BLOCKS")?.code, None))?.first()?.0)
+    }
+
     /// An operator and its arguments that say all that `operation` does.
     pub fn fit(
         &self,
@@ -55,7 +60,10 @@ impl Declarations {
         inputs: &[Value],
         results: &[TensorType],
     ) -> Option<(Op, Vec<Value>)> {
-        let candidates = self.0.get(&key(&operation.opcode))?;
+        let candidates = self
+            .0
+            .get(&key(&operation.opcode))
+            .filter(|_| !Builtin::is_own(operation.opcode.code))?;
         let table = candidates[0].1.table;
         let options = operation.options.clone().or(table.map(Options::defaults));
         let name = options.as_ref().map(|options| options.table.name);

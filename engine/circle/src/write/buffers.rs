@@ -13,6 +13,7 @@ use super::payloads::{Payload, Payloads};
 use super::pieces::evaluate;
 use super::table::{Offset, table};
 use crate::Error;
+use crate::kernels::opcode_of;
 use crate::packing;
 use crate::schema::container::Buffer;
 
@@ -95,11 +96,16 @@ impl Buffers {
     }
 }
 
-/// A reshape has the bytes of its operand, which another layer or signature may hold as they are.
+/// A reshape has the bytes of its operand, which another layer or signature may hold as they are. So has a
+/// cast that only changes their sign.
 fn unreshaped(mut constant: &Constant) -> &Constant {
+    let is_bytes = |constant: &Constant| {
+        [Scalar::U8, Scalar::I8].iter().any(|byte| constant.ty().dtype == *byte)
+    };
     while let Recipe::Deferred { op, args, .. } = constant.recipe()
-        && op.attributes.circle.as_ref().is_some_and(|opcode| opcode.name == "RESHAPE")
         && let Some(operand) = args.first().and_then(Value::as_constant)
+        && (opcode_of(op) == "RESHAPE"
+            || opcode_of(op) == "CAST" && is_bytes(operand) && is_bytes(constant))
     {
         constant = operand;
     }

@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use circlet_engine::{Constant, Graph, Node, Quantization, Tensor, TensorType, Value};
+use circlet_quantize::blocks::Blocks;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,6 +12,7 @@ use super::table::{Item, Offset, options_table, table};
 use super::versions::Use;
 use super::{LARGEST_FLATBUFFER, Writer};
 use crate::error::{Fallible, ensure};
+use crate::kernels::opcode_of;
 use crate::operation::{Encoding, Operation};
 use crate::schema::container::{self, Operator, QuantizationParameters, SubGraph};
 use crate::schema::{self, Union};
@@ -49,6 +51,17 @@ pub fn write(
     for id in order {
         let node = &graph[id];
         this.first_result[id.index()] = this.tensors.len() as i32;
+        if let Some((bytes, blocks)) = blocks_in(graph, node) {
+            let name = this.names.result(&graph[bytes.node], id.result(0));
+            let code = schema::tensor_type_of_blocks(blocks);
+            this.tensor_as(code, &name, &node.types()[0], graph.constant(bytes), false)?;
+            continue;
+        }
+        if node.constant().is_some()
+            && graph.users(id).all(|user| blocks_in(graph, &graph[user]).is_some())
+        {
+            continue;
+        }
         for (result, ty) in node.types().iter().enumerate() {
             let tensor = id.result(result);
             let name = this.names.result(node, tensor);
@@ -80,6 +93,13 @@ pub fn write(
     Ok(Written { table: table(&mut this.writer.builder, &fields), inputs, outputs })
 }
 
+/// The constant behind a node that is written as a tensor of blocks, and their kind.
+fn blocks_in(graph: &Graph, node: &Node) -> Option<(Tensor, Blocks)> {
+    let bytes = node.operands().next().filter(|_| opcode_of(node.op()) == "BLOCKS")?;
+    graph.constant(bytes)?;
+    Some((bytes, Blocks::with_bits(node.args().get(1)?.as_int()? as usize)?))
+}
+
 impl Subgraph<'_> {
     fn index(&self, tensor: Tensor) -> i32 {
         self.first_result[tensor.node.index()] + tensor.result as i32
@@ -92,11 +112,22 @@ impl Subgraph<'_> {
         data: Option<&Constant>,
         with_signature: bool,
     ) -> Result<(), Error> {
+        self.tensor_as(schema::tensor_type(ty.dtype.storage), name, ty, data, with_signature)
+    }
+
+    fn tensor_as(
+        &mut self,
+        type_code: i64,
+        name: &str,
+        ty: &TensorType,
+        data: Option<&Constant>,
+        with_signature: bool,
+    ) -> Result<(), Error> {
         let unwritable = |why| Error::Unwritable { what: format!("the tensor {name:?}"), why };
-        let (signature, type_code) =
-            (shape_signature(ty).map_err(unwritable)?, schema::tensor_type(ty.dtype.storage));
+        let signature = shape_signature(ty).map_err(unwritable)?;
         if type_code < 0 && self.writer.format == Format::Tflite {
-            return Err(unwritable(format!("only Circle has {}", ty.dtype.storage)));
+            let name = schema::tensor_type_name(type_code).unwrap_or_default();
+            return Err(unwritable(format!("only Circle has {name}")));
         }
         let shape: Vec<i32> = signature.iter().map(|size| size.abs()).collect();
         // onert prefers a signature to the shape, so a static tensor must have none.
@@ -133,6 +164,7 @@ impl Subgraph<'_> {
             Some((operation, inputs)) => (operation.clone(), inputs.to_vec()),
             None => self.encode_declared(node)?,
         };
+        ensure!(!schema::Builtin::is_own(operation.opcode.code), "it takes only constants");
         if self.writer.format == Format::Tflite {
             ensure!(operation.opcode.code >= 0, "only Circle has {}", operation.opcode);
             let operands = inputs.iter().map(|input| match input {

@@ -115,9 +115,14 @@ impl Graph {
         }
         changes.added.extend(added);
 
-        self.redirect(old, |tensor| new[tensor.result as usize], changes);
+        self.redirect(checkpoint, old, |tensor| new[tensor.result as usize], changes);
         for (old, new) in others {
-            self.redirect(old.node, |tensor| if tensor == *old { *new } else { tensor }, changes);
+            self.redirect(
+                checkpoint,
+                old.node,
+                |tensor| if tensor == *old { *new } else { tensor },
+                changes,
+            );
         }
         let replaced = others.iter().map(|(old, _)| old.node).chain([old]);
         self.remove_unused(
@@ -126,10 +131,21 @@ impl Graph {
         );
     }
 
-    fn redirect(&mut self, old: NodeId, new: impl Fn(Tensor) -> Tensor, changes: &mut Changes) {
+    /// What was built since `checkpoint` keeps its operands.
+    fn redirect(
+        &mut self,
+        checkpoint: Checkpoint,
+        old: NodeId,
+        new: impl Fn(Tensor) -> Tensor,
+        changes: &mut Changes,
+    ) {
         self.nodes[old.index()].use_count = 0;
         for used in std::mem::take(&mut self.nodes[old.index()].uses) {
             if !self.is_live(used.user) {
+                continue;
+            }
+            if used.user.index() >= checkpoint.0 {
+                self.add_use(old, used);
                 continue;
             }
             self.unfile(used.user);

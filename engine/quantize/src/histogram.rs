@@ -1,0 +1,76 @@
+//! How an activation's numbers are spread, and the range that serves them best.
+
+use crate::grid::{Codes, Grid, best};
+
+/// A bucket is the numbers that agree in all but so many bits: 32 to an octave.
+const IGNORED_BITS: u32 = 18;
+/// Those of each sign, from 2^-32 up. Smaller and larger numbers count with the first and the last.
+const BUCKETS: usize = 64 * 32;
+const FIRST: usize = (127 - 32) * 32;
+
+#[derive(Clone)]
+pub struct Histogram {
+    /// The positive numbers, and the negative ones.
+    counts: [Vec<u64>; 2],
+    pub least: f32,
+    pub most: f32,
+    pub is_finite: bool,
+}
+
+impl Default for Histogram {
+    fn default() -> Histogram {
+        Histogram {
+            counts: [vec![0; BUCKETS], vec![0; BUCKETS]],
+            least: 0.0,
+            most: 0.0,
+            is_finite: true,
+        }
+    }
+}
+
+impl Histogram {
+    pub fn add(&mut self, values: &[f32]) {
+        for value in values.iter().filter(|value| **value != 0.0) {
+            let bucket = (value.abs().to_bits() >> IGNORED_BITS) as usize;
+            let side = &mut self.counts[usize::from(value.is_sign_negative())];
+            side[bucket.saturating_sub(FIRST).min(BUCKETS - 1)] += 1;
+            (self.least, self.most) = (self.least.min(*value), self.most.max(*value));
+            self.is_finite &= value.is_finite();
+        }
+    }
+
+    /// All that was seen, with room for numbers so many times as large.
+    pub fn spanned(&self, codes: Codes, room: f32) -> Grid {
+        codes.spanning(self.least * room, self.most * room)
+    }
+
+    /// The grid with the least squared error. It clips rare large numbers for the sake of finer steps.
+    pub fn fitted(&self, codes: Codes) -> Grid {
+        let buckets: Vec<(f32, f32)> = self.buckets().collect();
+        let loss = |(least, most): &(f32, f32)| {
+            let grid = codes.spanning(*least, *most);
+            let (low, high) = (grid.nearest(f32::MIN), grid.nearest(f32::MAX));
+            let rounding = grid.scale.powi(2) / 12.0;
+            // Other inputs will go further than the samples did, so clipping counts several times.
+            let error = |x: f32| 4.0 * (x - x.clamp(low, high)).powi(2) + rounding.min(x * x);
+            buckets.iter().map(|(x, count)| count * error(*x)).sum()
+        };
+        let shares = || (-4..100).map(|step| 0.96_f32.powi(step));
+        let both = best(shares().map(|share| (self.least * share, self.most * share)), loss);
+        let upper = best(shares().map(|share| (both.0, self.most * share)), loss);
+        let (least, most) = best(shares().map(|share| (self.least * share, upper.1)), loss);
+        codes.spanning(least, most)
+    }
+
+    /// The middle of each bucket that is not empty, and its count.
+    fn buckets(&self) -> impl Iterator<Item = (f32, f32)> {
+        self.counts.iter().zip([1.0, -1.0]).flat_map(move |(side, sign)| {
+            (FIRST as u32..).zip(side).filter(|(_, count)| **count > 0).map(
+                move |(bucket, count)| {
+                    let middle = sign * f32::from_bits((2 * bucket + 1) << (IGNORED_BITS - 1));
+                    (middle.clamp(self.least, self.most), *count as f32)
+                },
+            )
+        })
+    }
+}

@@ -1,0 +1,18 @@
+//! The statistics and the rounding of the quantiser, on plain slices. Nothing here knows of graphs or
+//! operators.
+//!
+//! Weights are a matrix with a row for each output. A layer multiplies each row with each of its inputs.
+
+mod balance;
+pub mod blocks;
+mod feedback;
+mod grid;
+mod histogram;
+mod moments;
+mod weights;
+
+pub use balance::balancing_factors;
+pub use grid::{Codes, Grid};
+pub use histogram::Histogram;
+pub use moments::Moments;
+pub use weights::{Loss, Rounded, Scales, Scheme};

@@ -1,0 +1,93 @@
+// Weights in blocks, and what the quantiser and a target's rules say to each other.
+// The quantiser shows each operator to the `quantize` rules inside a question, which is never in the graph.
+
+/// How many bytes a block of 32 weights has: an f16 scale, and the codes.
+def block_bytes(bits: int) {
+    where bits == 4 or bits == 8 else "a block's codes have 4 or 8 bits"
+    => 2 + 4 * bits
+}
+
+/// The floats that GGML's Q4_0 or Q8_0 blocks along the last axis stand for. A file holds it as one tensor.
+#[circle(BLOCKS)]
+#[no_fold]
+op circle.blocks(input: tensor, #[operand(i32)] bits: int) {
+    where input.dtype == u8 and input.rank >= 1 and input.shape[-1] % block_bytes(bits) == 0
+        else "the operand must be the bytes of whole blocks"
+    => f32[..input.shape[:-1], 32 * div(input.shape[-1], block_bytes(bits))]
+}
+
+/// The bytes of the blocks that are nearest to a constant, with these scales or with the best.
+#[circle(PACK_BLOCKS)]
+op core.pack_blocks(input: tensor, scales: tensor?, #[operand(i32)] bits: int) {
+    where input.dtype == f32 and input.rank >= 1 and input.shape[-1] % 32 == 0 else "it takes whole blocks of f32"
+    let count = div(input.shape[-1], 32)
+    where scales == none or scales.type == f32[..input.shape[:-1], count] else "it takes a scale for each block"
+    => u8[..input.shape[:-1], count * block_bytes(bits)]
+}
+
+/// Asks for `layer` with weights of about so many bits. `activation_bits` are those that will be asked for next.
+#[circle(IDENTITY)]
+#[no_fold]
+op core.ask_weights(layer: tensor, #[result] bits: int, #[result] activation_bits: int? = none) { => layer.type }
+
+/// Has the quantiser round a constant, whose outputs lie along `axis`. With `direct`, its layers take the codes,
+/// with no DEQUANTIZE between. With `balanced`, the channels of the layer's input may be scaled in the layer before.
+#[circle(IDENTITY)]
+#[no_fold]
+op core.rounded(
+    input: tensor, #[result] storage: dtype, #[result] scales: "tensor" | "channel" | "block" = "channel",
+    #[result] axis: int = 0, #[result] zero_points: bool = false,
+    #[result] direct: bool = false, #[result] balanced: bool = false,
+) {
+    where input.dtype == f32 and are_axes([axis], input.rank) and maybe(numel(input) > 0) else "it takes weights in f32"
+    where contains([u4, i4, u8, i8, i16, f16], storage) else "weights have no such storage"
+    where scales != "block" or contains([i4, i8], storage) and axis == 0 and input.rank == 2
+        and input.shape[1] % 32 == 0 and not direct else "blocks are i4 or i8, along rows of a multiple of 32"
+    => input.type
+}
+
+/// Asks for the operator that gives `result` on integers of so many bits.
+#[circle(IDENTITY)]
+#[no_fold]
+op core.ask_activations(result: tensor, #[result] bits: int) { => result.type }
+
+/// Has the quantiser round an activation, to the steps that suit what the samples make of it.
+#[circle(IDENTITY)]
+#[no_fold]
+op core.ranged(input: tensor, #[result] storage: dtype) {
+    where input.dtype == f32 and contains([u8, i8, i16], storage) else "it rounds f32 to u8, i8 or i16"
+    => input.type
+}
+
+/// What `x` is made from by a few operators that only move or pick elements.
+def behind_picks(x: tensor) =
+    fold y = x for _ in range(8) then
+        if y is (circle.pad(source, _) | circle.max_pool_2d(source, act: "NONE", ..)) then source
+        else if y is moves Op(source, .._) then source else y
+
+/// Whether the numbers of `x` will lie on the steps of one scale.
+def has_steps(x: tensor) {
+    let source = behind_picks(x)
+    => source is core.ranged(..) or (source is circle.dequantize(codes) and is_per_tensor(codes.dtype))
+}
+
+/// `x` as an operand of an integer kernel that takes the storage type `t`.
+def with_steps(x: tensor, t: dtype) = if x.dtype != f32 or has_steps(x) then x else core.ranged(x, t)
+
+/// The operator that gives `y`, with `with_steps` on its operands. A layer's weights must be rounded already.
+def on_operands_with_steps(y: tensor, t: dtype) {
+    let shared any Op(x, ..others) = y
+    let is_layer = y is (circle.conv_2d(..) | circle.depthwise_conv_2d(..) | circle.fully_connected(..))
+    where not is_layer or others[0] is (core.rounded(..) | circle.dequantize(const _)) else "its weights are floats"
+    => if is_layer then Op(with_steps(x, t), ..others) else Op(with_steps(x, t), ..[with_steps(v, t) for v in others])
+}
+
+/// Whether the layer `y` can scale each channel of its result, and nothing else reads that.
+def is_scalable_layer(y: tensor) =
+    used_once(y) and y is (circle.conv_2d(_, core.rounded(..), act: "NONE" | "RELU", ..)
+                           | circle.depthwise_conv_2d(_, core.rounded(..), act: "NONE" | "RELU", ..)
+                           | circle.fully_connected(_, core.rounded(..), act: "NONE" | "RELU", ..))
+
+/// Whether a layer on `x` may be `balanced`.
+def follows_scalable_layer(x: tensor) =
+    is_scalable_layer(if used_once(x) and x is circle.pad(y, [.., [0, 0]]) then y else x)

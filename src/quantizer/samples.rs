@@ -1,0 +1,168 @@
+//! Inputs to calibrate with.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use circlet_engine::{Array, Graph, Model, Port};
+use itertools::Itertools;
+
+use crate::rewrite::pipeline::Pipeline;
+use crate::rewrite::{ports, state};
+use crate::{Arrays, Error};
+
+/// The inputs of some calls, in order, as the model takes them before it is converted. State is left out.
+#[derive(Clone, Debug)]
+pub struct Samples(Arc<[Arrays]>);
+
+impl Samples {
+    /// Each call's arrays bind by name, or by position as `arr_0`, `arr_1`…
+    pub fn new(calls: impl IntoIterator<Item = Arrays>) -> Samples {
+        Samples(calls.into_iter().collect())
+    }
+
+    /// Reads an `.npz` file that has an array for each input, with the calls along a new first axis.
+    pub fn load(path: impl AsRef<Path>) -> Result<Samples, Error> {
+        let Arrays(arrays) = Arrays::load(&path)?;
+        let Ok(Some(&count)) =
+            arrays.iter().map(|(_, array)| array.shape().first()).all_equal_value()
+        else {
+            let shapes = arrays
+                .iter()
+                .map(|(name, array)| format!("{name:?} is {:?}", array.shape()))
+                .join(", ");
+            let found = if arrays.is_empty() { "there is none" } else { &shapes };
+            let problem =
+                format!("each array must have as many samples along its first axis, but {found}");
+            return Err(Error::about(path.as_ref())(Error::Input(problem.into())));
+        };
+        let call = |index| {
+            arrays.iter().map(move |(name, array)| {
+                (name.clone(), array.slice(0, index, 1, 1).reshape(&array.shape()[1..]))
+            })
+        };
+        let count =
+            if arrays.iter().all(|(_, array)| array.is_empty()) { count.min(1) } else { count };
+        Ok(Samples::new((0..count).map(|index| Arrays(call(index).collect()))))
+    }
+}
+
+/// The samples for one of a model's programs.
+pub struct Calls {
+    pub graph: usize,
+    /// An array for each input but the state.
+    pub samples: Vec<Vec<Option<Array>>>,
+    pub first_state: HashMap<String, Array>,
+}
+
+/// Each program takes the samples that fit it, and each sample must fit one.
+pub fn bind(pipeline: &Pipeline, model: &Model) -> Result<Vec<Calls>, Error> {
+    let Some(Samples(samples)) = &pipeline.options.calibrate else { return Ok(vec![]) };
+    if samples.is_empty() {
+        return Err(Error::Options("there are no samples to calibrate with".into()));
+    }
+    let entries = (0..model.graphs.len()).filter(|number| model.is_entry(*number)).map(|graph| {
+        let first_state = state::first_values(model, graph)?.0.into_iter().collect();
+        Ok::<_, Error>(Calls { graph, samples: vec![], first_state })
+    });
+    let mut all: Vec<Calls> = entries.try_collect()?;
+    for (index, sample) in samples.iter().enumerate() {
+        let outcomes = all.iter_mut().map(|calls| {
+            let inputs = inputs_for(
+                &model.graphs[calls.graph],
+                sample,
+                &calls.first_state,
+                &pipeline.options.channels_last,
+            );
+            inputs.map(|inputs| calls.samples.push(inputs))
+        });
+        let (taken, problems): (Vec<()>, Vec<String>) = outcomes.partition_result();
+        if taken.is_empty() {
+            return Err(Error::Options(format!(
+                "sample {index}: {}",
+                problems.iter().unique().join("; or ")
+            )));
+        }
+    }
+    Ok(all)
+}
+
+fn inputs_for(
+    graph: &Graph,
+    sample: &Arrays,
+    state: &HashMap<String, Array>,
+    channels_last: &[String],
+) -> Result<Vec<Option<Array>>, String> {
+    let found = graph
+        .inputs()
+        .iter()
+        .enumerate()
+        .map(|(position, port)| (port, sample.find(&port.name, position)));
+    let wanted = || {
+        graph
+            .inputs()
+            .iter()
+            .map(|port| &port.name)
+            .filter(|name| !state.contains_key(*name))
+            .collect_vec()
+    };
+    let is_complete =
+        found.clone().all(|(port, array)| array.is_some() || state.contains_key(&port.name));
+    if !is_complete || found.clone().filter(|(_, array)| array.is_some()).count() < sample.0.len() {
+        return Err(format!(
+            "it has {}, but the inputs are {:?}; name them so, or arr_0, arr_1…",
+            sample.names(),
+            wanted()
+        ));
+    }
+    found
+        .map(|(port, array)| {
+            array.map(|array| at_port(graph, port, array, channels_last)).transpose()
+        })
+        .collect()
+}
+
+fn at_port(
+    graph: &Graph,
+    Port { name, tensor, .. }: &Port,
+    given: &Array,
+    channels_last: &[String],
+) -> Result<Array, String> {
+    let (ty, scalar) = (graph.ty(*tensor), given.scalar());
+    let is_transposed = ty.rank() == 4 && ports::is_among(name, channels_last);
+    let shape = if is_transposed {
+        ports::TO_NCHW.map(|axis| ty.shape[axis].clone()).into()
+    } else {
+        ty.shape.to_vec()
+    };
+    let sizes_fit = shape
+        .iter()
+        .zip(given.shape())
+        .all(|(size, found)| size.known().is_none_or(|size| size == *found as i64));
+    if shape.len() != given.shape().len() || !sizes_fit {
+        let hint = if shape.len() == given.shape().len() + 1 {
+            "; stack whole inputs along a new first axis, as numpy.stack does"
+        } else {
+            ""
+        };
+        return Err(format!(
+            "{name:?} has the shape {:?}, but the model takes [{}]{hint}",
+            given.shape(),
+            shape.iter().join(", ")
+        ));
+    }
+    let storage = ty.dtype.storage;
+    if scalar.is_float() != storage.is_float()
+        || !scalar.is_float() && !given.numbers().all(|number| number.fits(storage))
+    {
+        return Err(format!("{name:?} is {scalar}, but the model takes {storage}"));
+    }
+    if let Some(index) = scalar
+        .is_float()
+        .then(|| given.numbers().position(|number| number.as_f64().is_nan()))
+        .flatten()
+    {
+        return Err(format!("element {index} of {name:?} is NaN"));
+    }
+    Ok(if is_transposed { given.permute(&ports::TO_NHWC) } else { given.clone() }.convert(storage))
+}
