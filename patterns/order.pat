@@ -2,7 +2,7 @@
 // No result depends on a file's name. A file with no rival needs no group.
 
 // A cast that changes nothing goes before a rule moves it or looks through it.
-order aten.cast, aten.halves, aten.masks, aten.spelled_out, aten.weights
+order aten.dynamic_int8, aten.cast, aten.halves, aten.masks, aten.spelled_out, aten.weights
 
 // The particular case comes before the general one.
 order lower.logic, lower.synonyms
@@ -13,14 +13,13 @@ order simplify.activations, simplify.broadcasts, simplify.empty, simplify.for_qu
       simplify.identities, simplify.narrowing, simplify.quantization, simplify.reshapes, simplify.slices
 
 // An integer kernel takes a QUANTIZE before that can move up past it.
-order quantize.kernels, quantize.layers, quantize.moves, quantize.weights
+order quantize.layers_for_one, quantize.kernels, quantize.kernels_for_one, quantize.layers, quantize.moves, quantize.weights
 
-order quantize.formats, quantize.formats_for_onert, quantize.formats_for_litert, quantize.formats_for_one,
+order onert.speed_arm, quantize.formats, quantize.formats_for_onert, quantize.formats_for_litert, quantize.formats_for_one,
       quantize.formats_of_tables
 
 // Constants are gathered into one, which a function or a layer then takes.
-order fuse.small_weights, fuse.quantized_weights
-order fuse.constants, fuse.functions, fuse.layers, fuse.matmul
+order fuse.small_weights, fuse.quantized_weights, fuse.constants, fuse.functions, fuse.layers, fuse.matmul
 
 // What makes a graph right. An operator is replaced, or gets a dtype that the target has a kernel for, before
 // its rank is cut to what that kernel takes. Other targets borrow some of onert's rules, which come after their own.

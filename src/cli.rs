@@ -14,6 +14,7 @@ pub mod logging;
 mod output;
 mod prelude;
 mod progress;
+pub use progress::with_bar;
 mod run;
 mod settings;
 mod show;

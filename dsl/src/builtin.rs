@@ -27,7 +27,7 @@ builtins! {
         Known "known", IsTensor "is_tensor", IsFloat "is_float", Promote "promote", Convert "convert",
         Limits "limits", Broadcast "broadcast", Constant "constant", Values "values",
         AllEqual "all_equal", UsedOnce "used_once", Quant "quant", Permuted "permuted", Within "within",
-        Weights "weights", Parts "parts", SourceOf "source_of", SizesVary "sizes_vary",
+        Weights "weights", Parts "parts", SourceOf "source_of", SizesVary "sizes_vary", SharesWeights "shares_weights",
         InModule "in_module", MadeIn "made_in", Folded "folded", Downstream "downstream",
     }
     fields {

@@ -147,18 +147,35 @@ rule bias_into_instance_norm {
 
 test def some_rotation(x: tensor, cut: int) {
     let turned = circle.concatenation([-aten.slice.Tensor(x, 3, cut), aten.slice.Tensor(x, 3, 0, cut)], 3)
-    => x * weights(f32[1, 1, 3, 4]) + turned * weights(f32[1, 1, 3, 4], -2, 2)
+    let table = f32[1, 1, x.shape[2], 4]
+    => x * weights(table) + turned * weights(table, -2, 2)
 }
+
+def are_halves(first: tensor, second: tensor, x: tensor) =
+    is_float(x.dtype) and x.rank == 4 and x.shape[3] % 2 == 0
+    and first == aten.slice.Tensor(x, 3, 0, div(x.shape[3], 2)) and second == aten.slice.Tensor(x, 3, div(x.shape[3], 2))
 
 /// Opt-in, because few consumers have ROPE.
 #[opt_in]
 rule fuse_rope {
     y @ circle.add(circle.mul(x, cos), circle.mul(circle.concatenation([circle.neg(second), first], 3), sin))
-    where is_float(x.dtype) and x.rank == 4 and y.shape == x.shape and x.shape[3] % 2 == 0
-    let half = div(x.shape[3], 2)
-    where first == aten.slice.Tensor(x, 3, 0, half) and second == aten.slice.Tensor(x, 3, half)
+    where y.shape == x.shape and are_halves(first, second, x)
     => circle.rope(x, sin, cos)
 
     example some_rotation(f32[1, 2, 3, 4], 2)
     reject  some_rotation(f32[1, 2, 3, 4], 1)
+}
+
+/// In a step of decoding, where seven small operators cost more than their arithmetic.
+#[target(onert)]
+#[rounds]
+rule fuse_rope_of_one_position {
+    y @ circle.add(circle.mul(x, cos), circle.mul(circle.concatenation([circle.neg(second), first], 3), sin))
+    where y.shape == x.shape and are_halves(first, second, x)
+    let [sines, cosines] = [in_shape(table, aligned_shape(table, 4)) for table in [sin, cos]]
+    where has_one_position(x, sines, cosines)
+    => circle.rope(x, sines, cosines)
+
+    example some_rotation(f32[1, 2, 1, 4], 2)
+    reject  some_rotation(f32[1, 2, 3, 4], 2)
 }

@@ -43,7 +43,7 @@ rule layout_quantize(p: int[]) {
 
 rule layout_binary(p: int[]) {
     out @ elementwise Op(a, b)
-    where out.rank == len(p) and not has_own_rule(out)
+    where out.rank == len(p) and not has_own_rule(out) and b.dtype.axis == none
     => back(Op(into(a, p), into(b, p)), p)
 
     example circle.add(f32[2, 3, 4], f32[3, 1])

@@ -58,7 +58,7 @@ pub def storage_for(x: tensor, low: int, high: int) {
 }
 
 pub def lowest_code(c: tensor) = values(circle.reduce_min(untagged(c), range(c.rank), false))[0]
-def highest_code(c: tensor) = values(circle.reduce_max(untagged(c), range(c.rank), false))[0]
+pub def highest_code(c: tensor) = values(circle.reduce_max(untagged(c), range(c.rank), false))[0]
 
 /// Weights in 4 bits, if they are said to fit and do. PyTorch does not hold them to their range.
 pub def narrowed_codes(codes: tensor, low: int, high: int) =

@@ -31,7 +31,7 @@ def block_axes(x: tensor, block: int[]) =
 def in_blocks(x: tensor, block: int[]) = circle.reshape(x, [size for [size, _] in block_axes(x, block)])
 
 def parameter_of_blocks(v: tensor?, x: tensor, block: int[]) =
-    if v == none then 0
+    if v == none or all_equal(v, 0) then 0
     else circle.reshape(narrow_parameter(v), [count for [_, count] in block_axes(x, block)])
 
 def code_range(t: dtype, low: int?, high: int?) {

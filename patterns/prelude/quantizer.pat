@@ -28,7 +28,10 @@ op core.pack_blocks(input: tensor, scales: tensor?, #[operand(i32)] bits: int) {
 /// Asks for `layer` with weights of about so many bits. `activation_bits` are those that will be asked for next.
 #[circle(IDENTITY)]
 #[no_fold]
-op core.ask_weights(layer: tensor, #[result] bits: int, #[result] activation_bits: int? = none) { => layer.type }
+op core.ask_weights(layer: tensor, #[result] bits: int, #[result] activation_bits: int? = none) {
+    where contains([4, 8, 16], bits) and contains([8, 16], activation_bits ?? 8) else "there are no such options"
+    => layer.type
+}
 
 /// Has the quantiser round a constant, whose outputs lie along `axis`. With `direct`, its layers take the codes,
 /// with no DEQUANTIZE between. With `balanced`, the channels of the layer's input may be scaled in the layer before.
@@ -49,7 +52,10 @@ op core.rounded(
 /// Asks for the operator that gives `result` on integers of so many bits.
 #[circle(IDENTITY)]
 #[no_fold]
-op core.ask_activations(result: tensor, #[result] bits: int) { => result.type }
+op core.ask_activations(result: tensor, #[result] bits: int) {
+    where result.dtype == f32 and contains([8, 16], bits) else "it asks for floats in 8 or 16 bits"
+    => result.type
+}
 
 /// Has the quantiser round an activation, to the steps that suit what the samples make of it.
 #[circle(IDENTITY)]

@@ -4,7 +4,7 @@
 test def some_float_conv() = circle.conv_2d(f32[1, 3, 3, 2], weights(f32[3, 2, 2, 2]), weights(f32[3]), "VALID", 1, 1)
 test def some_float_depthwise() =
     circle.depthwise_conv_2d(f32[1, 3, 3, 3], weights(f32[1, 2, 2, 3]), weights(f32[3]), "SAME", 1, 1)
-test def some_float_linear(depth: int = 4) = circle.fully_connected(f32[2, depth], weights(f32[3, depth]))
+pub test def some_float_linear(depth: int = 4) = circle.fully_connected(f32[2, depth], weights(f32[3, depth]))
 test def some_lookup(depth: int = 4) = circle.gather(weights(f32[3, depth]), within(i32[2], 0, 2), 0)
 
 /// Each layer, the axis of its weights that its filters lie along, and a sample.
@@ -12,6 +12,8 @@ def FLOAT_LAYERS = [
     [circle.conv_2d, 0, some_float_conv], [circle.depthwise_conv_2d, 3, some_float_depthwise],
     [circle.fully_connected, 0, some_float_linear],
 ]
+
+pub def are_weights(w: tensor) = w.dtype == f32 and numel(w) > 0
 
 def signed_storage(bits: int) = if bits == 4 then i4 else if bits == 8 then i8 else i16
 
@@ -55,20 +57,25 @@ def onert_storage(bits: int) {
 
 /// A table that is tied to a linear layer gets the same blocks, so that the file holds them once.
 def onert_matrix(w: tensor, bits: int) =
-    core.rounded(w, onert_storage(bits), if w.shape[1] % 32 == 0 then "block" else "channel")
+    if w.shape[1] % 32 == 0 then core.rounded(w, onert_storage(bits), "block")
+    else core.rounded(w, onert_storage(max(bits, 8)))
 
 /// A linear layer that `linear_as_conv` wrote into a Circle file.
 rule pointwise_weights_for_onert {
     core.ask_weights(y @ shared circle.conv_2d(x, const w, b, _, 1, 1, act: act), bits, activation_bits)
+    where are_weights(w)
     let [[1, 1, _, depth], [units, 1, 1, _]] = [x.shape, w.shape]
     where activation_bits != 8
-    => circle.reshape(circle.fully_connected(x, onert_matrix(circle.reshape(w, [units, depth]), bits), b, act: act), y.shape)
+    let matrix = circle.reshape(w, [units, depth])
+    let rounded = if bits == 8 and not may_decode(x) then core.rounded(matrix, i8, direct: true) else onert_matrix(matrix, bits)
+    => circle.reshape(circle.fully_connected(x, rounded, b, act: act), y.shape)
 
     example core.ask_weights(circle.conv_2d(f32[1, 1, 2, 32], weights(f32[3, 1, 1, 32]), weights(f32[3]), "VALID", 1, 1), 8)
 }
 
 rule linear_weights_for_onert {
     core.ask_weights(shared circle.fully_connected(x, const w, ..rest), bits, activation_bits)
+    where are_weights(w)
     where activation_bits != 8
     => circle.fully_connected(x, onert_matrix(w, bits), ..rest)
 
@@ -79,6 +86,7 @@ rule linear_weights_for_onert {
 
 rule table_for_onert {
     core.ask_weights(shared circle.gather(const w, ids, 0), bits, activation_bits)
+    where are_weights(w)
     where w.rank == 2
     let is_in_blocks = w.shape[1] % 32 == 0 and activation_bits != 8 and (bits == 4 or not used_once(w))
     => circle.gather(if is_in_blocks then onert_matrix(w, bits) else core.rounded(w, onert_storage(max(bits, 8))), ids, 0)
@@ -91,6 +99,7 @@ for [Layer, dim, some] in FLOAT_LAYERS {
     /// The integer kernels are fast only with one scale.
     rule weights_for_onert {
         core.ask_weights(shared Layer(x, const w, ..rest), bits, activation_bits)
+        where are_weights(w)
         => Layer(x, if activation_bits == 8
                     then core.rounded(w, u8, "tensor", dim, zero_points: true, balanced: follows_scalable_layer(x))
                     else core.rounded(w, onert_storage(if dim == 0 then bits else max(bits, 8)), axis: dim), ..rest)
@@ -101,6 +110,7 @@ for [Layer, dim, some] in FLOAT_LAYERS {
 
 /// Between floats, a cheap operator would cost more in conversions than it saves.
 #[within(0.01)]
+#[finite]
 rule activations_for_onert {
     core.ask_activations(y @ shared any Op(x, ..others), bits)
     where bits == 8 else "onert has no 16-bit kernels"
@@ -121,6 +131,7 @@ for [Layer, dim, some] in FLOAT_LAYERS {
     /// XNNPACK widens f16 as it loads, and takes codes for all but a depthwise layer of floats.
     rule weights_for_litert {
         core.ask_weights(shared Layer(x, const w, ..rest), bits, activation_bits)
+        where are_weights(w)
         let is_packed = bits == 4 and w.rank == 2 and w.shape[1] % 2 == 0
         => Layer(x, if activation_bits != none then core.rounded(w, i8, axis: dim, balanced: follows_scalable_layer(x))
                     else if bits == 16 then core.rounded(w, f16)
@@ -132,10 +143,10 @@ for [Layer, dim, some] in FLOAT_LAYERS {
 }
 
 #[within(0.01)]
+#[finite]
 rule activations_for_litert {
     core.ask_activations(y, bits)
-    where is_common_kernel(y) or y is (circle.batch_matmul(..) | circle.sum(..) | circle.gelu(..) | circle.leaky_relu(..)
-                                       | circle.prelu(..) | circle.rsqrt(..))
+    where is_common_kernel(y) or y is (circle.batch_matmul(..) | circle.sum(..) | circle.gelu(..) | circle.leaky_relu(..))
         or (bits == 8 and y is circle.hard_swish(..)) else "LiteRT has no integer kernel for it"
     => in_integers(y, signed_storage(bits))
 
@@ -151,6 +162,7 @@ for [Layer, dim, some] in FLOAT_LAYERS {
     /// As ONE's own quantiser writes them.
     rule weights_for_one {
         core.ask_weights(shared Layer(x, const w, ..rest), bits, activation_bits)
+        where are_weights(w)
         => Layer(x, if activation_bits == none then core.rounded(w, signed_storage(bits), axis: dim, direct: true)
                     else core.rounded(w, if bits == 4 then u4 else if min(bits, activation_bits) == 8 then u8 else i16,
                                       axis: dim, zero_points: min(bits, activation_bits) < 16,
@@ -180,6 +192,7 @@ stage quantize
 /// No GATHER takes less than a byte.
 rule table_by_rows {
     core.ask_weights(shared circle.gather(const w, ids, 0), bits, _)
+    where are_weights(w)
     where w.rank == 2
     => circle.gather(core.rounded(w, if bits == 16 then f16 else i8), ids, 0)
 

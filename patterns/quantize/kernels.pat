@@ -114,4 +114,11 @@ rule quantized_average_as_depthwise {
     example circle.quantize(some_average_pool(some_dequantized(u8, [1, 2, 3, 2])), quant(u8, 0.02, 128))
 }
 
-pub def has_kernel_in_one(y: tensor) = y is (circle.rsqrt(..) | circle.prelu(..) | circle.rms_norm(..))
+pub test def some_positive(t: dtype) = circle.dequantize(within(quant(t, 0.02, code_limits(t)[0])[2, 3], code_limits(t)[0] + 20, 100))
+
+#[target(one)]
+#[within_steps(1)]
+rule quantized_rsqrt {
+    circle.quantize(circle.rsqrt(v), q) => circle.rsqrt(kernel_operand(v, q), out: q)
+    example some_quantized(circle.rsqrt(some_positive(i8)), i8)
+}

@@ -33,18 +33,18 @@ pub def integer_operands(v: tensor, filters: tensor, b: tensor?, dim: int, q: dt
 }
 
 /// Layers with quantised weights, on an input of the storage type `t`.
-test def some_quantized_conv(t: dtype, bias: float = 0.3) =
-    circle.conv_2d(some_dequantized(t, [1, 3, 3, 2]), some_real_filters(i8, [3, 2, 2, 2]),
+pub test def some_quantized_conv(t: dtype, bias: float = 0.3, storage: dtype = i8) =
+    circle.conv_2d(some_dequantized(t, [1, 3, 3, 2]), some_real_filters(storage, [3, 2, 2, 2]),
                    constant(bias, f32[3]), "VALID", 1, 1)
-test def some_quantized_depthwise(t: dtype, bias: float = 0.3) =
-    circle.depthwise_conv_2d(some_dequantized(t, [1, 3, 3, 3]), some_real_filters(u8, [1, 2, 2, 3], 3),
+pub test def some_quantized_depthwise(t: dtype, bias: float = 0.3, storage: dtype = u8) =
+    circle.depthwise_conv_2d(some_dequantized(t, [1, 3, 3, 3]), some_real_filters(storage, [1, 2, 2, 3], 3),
                              constant(bias, f32[3]), "SAME", 1, 1)
-test def some_quantized_linear(t: dtype, bias: float = 0.3) =
-    circle.fully_connected(some_dequantized(t, [2, 4]), circle.dequantize(weights(quant(i8, 0.004, 0)[3, 4])),
-                           constant(bias, f32[3]))
+pub test def some_quantized_linear(t: dtype, bias: float = 0.3, storage: dtype = i8) =
+    circle.fully_connected(some_dequantized(t, [2, 4]),
+                           circle.dequantize(weights(quant(storage, 0.004, middle_code(storage))[3, 4])), constant(bias, f32[3]))
 
 /// Each layer, the axis of its weights that its filters lie along, and a sample.
-def QUANTIZED_LAYERS = [
+pub def QUANTIZED_LAYERS = [
     [circle.conv_2d, 0, some_quantized_conv], [circle.depthwise_conv_2d, 3, some_quantized_depthwise],
     [circle.fully_connected, 0, some_quantized_linear],
 ]

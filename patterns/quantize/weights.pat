@@ -77,6 +77,17 @@ rule zero_point_into_weights {
     reject  circle.dequantize(weights(quant(u8, 1, 0)[2, 3])) - 0.5
 }
 
+/// Zero points in i8 are too many to fold on their own, and so look like weights.
+rule zero_points_as_floats {
+    circle.sub(w @ shared circle.dequantize(const _), zeros @ shared circle.dequantize(const z))
+    where z.dtype == quant(z.dtype.storage, 1, 0) and 0 < numel(z) and 16 * numel(z) <= numel(w)
+    where broadcast(w.shape, z.shape) == w.shape
+    => if lowest_code(z) == 0 and highest_code(z) == 0 then w else circle.sub(w, folded(zeros))
+
+    example some_real_filters(i8, [2, 16]) - circle.dequantize(weights(quant(i8, 1, 0)[2, 1]))
+    example some_real_filters(i8, [2, 16]) - circle.dequantize(constant(0, quant(i8, 1, 0)[2, 1]))
+}
+
 rule transpose_of_channel_weights {
     circle.transpose(shared circle.dequantize(const w), p) => circle.dequantize(circle.transpose(w, p))
     example circle.transpose(some_real_filters(i8, [2, 3]), [1, 0])
@@ -118,6 +129,30 @@ rule split_of_channel_weights {
 // What no integer kernel took.
 #[group(fuse.quantized_weights)]
 stage fuse
+
+def fits_four_bits(codes: tensor) = lowest_code(codes) >= -8 and highest_code(codes) <= 7
+
+/// `run_decompositions()` forgets the range of the codes. The first row spares a look at all of most weights.
+rule codes_of_four_bits {
+    circle.dequantize(const w)
+    where w.dtype.storage == i8 and is_quantized(w.dtype) and w.rank >= 2 and numel(w) >= 4096 and is_symmetric(w)
+    where fits_four_bits(cut_along(untagged(w), 0, 0, 1)) and fits_four_bits(w)
+    => circle.dequantize(tagged(cast(untagged(w), i4), quant(i4, w.dtype.scales, 0, axis: w.dtype.axis)))
+
+    example circle.dequantize(weights(quant(i8, 0.1, 0)[64, 64], -8, 7))
+    reject  circle.dequantize(weights(quant(i8, 0.1, 0)[64, 64], -8, 8))
+}
+
+/// As in `x @ w.t().to(float)`. Only a linear layer has kernels for such weights.
+#[rounds]
+#[finite]
+rule product_with_weights_as_linear {
+    circle.batch_matmul(x, shared circle.dequantize(const w), false, adjoint)
+    where w.rank == 2 and x.dtype == f32 and is_quantized(w.dtype)
+    => circle.fully_connected(x, circle.dequantize(if adjoint then w else circle.transpose(w, [1, 0])), keep_num_dims: true)
+
+    example circle.batch_matmul(f32[2, 2, 3], some_real_filters(i8, [3, 4], 1))
+}
 
 rule dequantize_small_constant {
     circle.dequantize(const c)

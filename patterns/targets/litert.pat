@@ -5,13 +5,13 @@ target litert {
     // Other releases have other kernels, so the file is written all the same.
     illegal warn
     file(format: tflite)
-    use fuse_hard_swish, fuse_prelu, instance_norm_as_means, rope_as_arithmetic, onert.ranks,
+    use fuse_hard_swish, fuse_prelu, instance_norm_as_means, onert.ranks,
         short_binary, short_reduction, short_negation, abs_integers, square_integers, floor_div_i64, div_integers,
         pow_integers, arg_max_i64, arg_min_i64, batch_matmul_integers, sign_as_comparisons
     without reduction_rank, reduction_keeps_dims, fuse_rms_norm, scale_into_softmax, query_scale_into_softmax
 
     /// only Circle has it
-    deny circle.rms_norm | circle.rope | circle.instance_norm
+    deny circle.rms_norm | circle.rope | circle.instance_norm | circle.attention | circle.blocks
 
     allow circle.add | circle.sub | circle.mul | circle.maximum | circle.minimum | circle.sum | circle.mean
         | circle.reduce_max | circle.reduce_min on f32 | i32 | i64 | quant(u8) | quant(i8) | quant(i16)

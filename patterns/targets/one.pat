@@ -8,13 +8,13 @@ target one {
     use onert.ranks, short_binary, short_reduction, short_negation, short_position, count_in_i32, select_bool,
         select_as_v2, abs_integers, square_integers, pad_integers, pad_integers_with_value,
         ceil_as_floor, sign_as_comparisons, relu_n1_to_1_as_fused, reduce_min_as_max,
-        squared_difference_as_square, reverse_one_axis_at_a_time, slice_as_strided, rope_as_arithmetic,
+        squared_difference_as_square, reverse_one_axis_at_a_time, slice_as_strided, rope_spelt_out,
         gather_nd_as_gather, scatter_nd_as_sum, segment_sum_as_sum, matrix_diag_as_select
     without reduction_keeps_dims
 
     /// its importer has no node for this operator
     deny circle.reduce_all | circle.conv_3d | circle.embedding_lookup | circle.dynamic_update_slice
-       | circle.atan2 | circle.bitwise_xor | circle.right_shift
+       | circle.atan2 | circle.bitwise_xor | circle.right_shift | circle.attention
     /// its importer has no such type; --float-io makes f64 ports f32
     deny any on f64 | u16 | u32 | u64
     /// its importer has no such type; --float-io makes f64 ports f32

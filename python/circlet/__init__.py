@@ -1,9 +1,11 @@
 """Converts PyTorch models to Circle. It stands in for TICO: `import circlet as tico`."""
 
-from ._compare import Difference, compare
+from ._compare import Difference, compare, module_errors
 from ._convert import Options, convert, convert_from_exported_program, convert_from_pt2
 from ._model import CircleModel, Port
+from ._modules import ModuleErrors
 from ._native import __version__
+from ._quantize import FloatPart, QuantizationReport, QuantizedLayer
 from .config import CompileConfigV1, get_default_config
 from .errors import (
     CircletError,
@@ -20,10 +22,14 @@ __all__ = [
     "CircletWarning",
     "CompileConfigV1",
     "Difference",
+    "FloatPart",
     "MismatchError",
+    "ModuleErrors",
     "OptionError",
     "Options",
     "Port",
+    "QuantizationReport",
+    "QuantizedLayer",
     "RuleError",
     "UnsupportedError",
     "__version__",
@@ -32,4 +38,5 @@ __all__ = [
     "convert_from_exported_program",
     "convert_from_pt2",
     "get_default_config",
+    "module_errors",
 ]

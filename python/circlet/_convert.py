@@ -5,15 +5,19 @@ from __future__ import annotations
 import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 from . import _native
 from ._model import CircleModel, Rules, StrPath
-from ._verify import mismatches
+from ._modules import Call, ModuleErrors, errors_within
+from ._quantize import Calibration, report_of, samples_of
+from ._verify import greatest_error, is_quantized, mismatches
 from .config import CompileConfigV1
-from .errors import CircletWarning, MismatchError
+from .errors import CircletWarning, MismatchError, OptionError
 
 if TYPE_CHECKING:
     import torch
@@ -39,6 +43,10 @@ class Options(TypedDict, total=False):
     params_as_inputs: bool
     field_names: bool
     sizes: Mapping[str, Sequence[int]]
+    weights: int | None
+    activations: int | None
+    calibrate: Calibration | None
+    keep_float: str | Sequence[str]
     tolerance: float | None
 
 
@@ -56,6 +64,10 @@ _DEFAULTS: Options = {
     "params_as_inputs": False,
     "field_names": False,
     "sizes": {},
+    "weights": None,
+    "activations": None,
+    "calibrate": None,
+    "keep_float": [],
     "tolerance": None,
 }
 
@@ -76,9 +88,9 @@ def convert(
     if getattr(mod, "training", False):
         warnings.warn("the module is in training mode; call eval() first", CircletWarning, 2)
     program = export(mod, args, kwargs, dynamic_shapes, strict)
-    model = _announced(*convert_program(program, settings), settings)
+    model = _announced(*convert_program(program, settings))
     if verify:
-        _raise_any(mismatches(model, program, mod, settings))
+        _verify(model, program, mod, settings)
     return model
 
 
@@ -91,9 +103,9 @@ def convert_from_exported_program(
 ) -> CircleModel:
     """Converts what `torch.export.export` gave."""
     settings = settings_of(config, options)
-    model = _announced(*convert_program(exported_program, settings), settings)
+    model = _announced(*convert_program(exported_program, settings))
     if verify:
-        _raise_any(mismatches(model, exported_program, exported_program.module(), settings))
+        _verify(model, exported_program, exported_program.module(), settings)
     return model
 
 
@@ -102,12 +114,12 @@ def convert_from_pt2(
 ) -> CircleModel:
     """Converts what `torch.export.save` wrote. Only `verify` needs PyTorch."""
     settings = settings_of(config, options)
-    model = _announced(*_native.convert(pt2_path, settings), settings)
+    model = _announced(*_convert_file(pt2_path, settings))
     if verify:
         import torch
 
         program = torch.export.load(Path(pt2_path))
-        _raise_any(mismatches(model, program, program.module(), settings))
+        _verify(model, program, program.module(), settings)
     return model
 
 
@@ -116,10 +128,14 @@ def settings_of(config: Config, options: Options) -> dict[str, Any]:
     for name in options.keys() - _DEFAULTS.keys():
         raise TypeError(f"there is no option {name!r}; the options are {', '.join(_DEFAULTS)}")
     settings: dict[str, Any] = {**_DEFAULTS, **options}
-    for name in ["rules", "enable", "disable", "channels_last"]:
+    for name in ["rules", "enable", "disable", "channels_last", "keep_float"]:
         is_one = isinstance(settings[name], str | PathLike)
         settings[name] = [settings[name]] if is_one else list(settings[name])
     settings["sizes"] = list(dict(settings["sizes"]).items())
+    settings["calibrate"] = samples_of(settings["calibrate"])
+    for name in ["weights", "activations"]:
+        if settings[name] not in (None, 4, 8, 16):
+            raise OptionError(f"{name} is a number of bits, such as 8, and not {settings[name]!r}")
     config = config or CompileConfigV1()
     settings["config"] = config if isinstance(config, str | PathLike) else config.to_dict()
     return settings
@@ -142,22 +158,72 @@ def export(
 
 def convert_program(
     program: torch.export.ExportedProgram, settings: Mapping[str, Any]
-) -> tuple[bytes, list[str]]:
+) -> tuple[CircleModel, list[str]]:
     import torch
+    from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
+    # torchao keeps codes and scales within tensors of its own, which this takes apart.
+    if any(map(is_traceable_wrapper_subclass, program.state_dict.values())):
+        program = program.run_decompositions({})
     with tempfile.TemporaryDirectory(prefix="circlet-") as folder:
         path = Path(folder, "model.pt2")
         torch.export.save(program, path)
-        return _native.convert(path, settings)
+        return _convert_file(path, settings)
 
 
-def _announced(circle: bytes, notices: list[str], settings: Mapping[str, Any]) -> CircleModel:
+def _convert_file(path: StrPath, settings: Mapping[str, Any]) -> tuple[CircleModel, list[str]]:
+    circle, notices, quantized = _native.convert(path, settings)
+    model = CircleModel(circle, rules=settings["rules"])
+    if quantized:
+        model.quantization = report_of(quantized)
+    return model, notices
+
+
+def _announced(model: CircleModel, notices: list[str]) -> CircleModel:
     for notice in notices:
         warnings.warn(notice, CircletWarning, 3)
-    return CircleModel(circle, rules=settings["rules"])
+    return model
 
 
-def _raise_any(lines: list[str]) -> None:
+def settings_within(call: Call, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """For a module on its own, without what names the ports and parts of the whole model."""
+    own = {**settings, "channels_last": [], "sizes": [], "quantized_io": False, "keep_float": []}
+    patterns = [
+        name.removesuffix(".*") + end for name in settings["keep_float"] for end in ["", ".*"]
+    ]
+    if any(fnmatchcase(call.name, pattern) for pattern in patterns):
+        return own | {"weights": None, "activations": None, "calibrate": None}
+    if settings["calibrate"] is not None:
+        own["calibrate"] = samples_of([(call.args, call.kwargs)])
+    return own
+
+
+def module_errors_of(
+    model: CircleModel,
+    program: torch.export.ExportedProgram,
+    module: torch.nn.Module,
+    settings: Mapping[str, Any],
+) -> ModuleErrors:
+    def measure(call: Call) -> float:
+        own, part = (
+            settings_within(call, settings),
+            export(call.module, call.args, call.kwargs, None, False),
+        )
+        return greatest_error(convert_program(part, own)[0], part, call.module, own)
+
+    whole = Call("", module, *program.example_inputs)
+    return errors_within(whole, greatest_error(model, program, module, settings), measure)
+
+
+def _verify(
+    model: CircleModel,
+    program: torch.export.ExportedProgram,
+    module: torch.nn.Module,
+    settings: Mapping[str, Any],
+) -> None:
+    lines = mismatches(model, program, module, settings)
+    model._measure_errors = partial(module_errors_of, model, program, module, settings)
     if lines:
-        advice = "circlet.compare() finds the module at fault."
+        is_rounded = is_quantized(model, settings)
+        advice = str(model.errors) if is_rounded else "circlet.compare() finds the module at fault."
         raise MismatchError("\n".join(["the results are not PyTorch's", *lines, advice]))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -12,25 +11,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
+from ._arrays import DTYPES, Array, as_array, from_plain, leaves, plain
 from .errors import CircletError, CircletWarning, OptionError
 
 if TYPE_CHECKING:
-    from ._native import _Described, _Plain
+    from ._modules import ModuleErrors
+    from ._native import _Described
+    from ._quantize import QuantizationReport
 
-Array: TypeAlias = NDArray[Any]
 StrPath: TypeAlias = str | PathLike[str]
 #: `.pat` files, or folders of them.
 Rules: TypeAlias = StrPath | Sequence[StrPath]
 
-_DTYPES: dict[str, np.dtype[Any]] = {"bool": np.dtype(bool)} | {
-    f"{kind}{8 * size}": np.dtype(f"<{kind}{size}")
-    for kind, sizes in [("u", [1, 2, 4, 8]), ("i", [1, 2, 4, 8]), ("f", [2, 4, 8])]
-    for size in sizes
-}
-_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+_UNPICKLED = ("_program", "_measure_errors")
 
 
 @dataclass(frozen=True)
@@ -52,6 +47,9 @@ class CircleModel:
 
     # For a model that was pickled before it had any.
     _rules: Sequence[Path] = ()
+    #: What the quantiser did, if `weights` or `activations` was given.
+    quantization: QuantizationReport | None = None
+    _measure_errors: Callable[[], ModuleErrors] | None = None
 
     def __init__(
         self, circle_binary: bytes, *, runtime: str | None = None, rules: Rules = ()
@@ -82,12 +80,17 @@ class CircleModel:
         return _native.Program(self.circle_binary, self._rules)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_program"}
+        return {name: value for name, value in vars(self).items() if name not in _UNPICKLED}
 
     @cached_property
     def state(self) -> dict[str, Array]:
         """The buffers that the model writes to, by name, as the next call will find them."""
-        return {name: _array(plain) for name, plain in self._program.initial_state()}
+        return {name: from_plain(first) for name, first in self._program.initial_state()}
+
+    @cached_property
+    def errors(self) -> ModuleErrors | None:
+        """After `verify=True`, each module's error. Reading it converts them one by one."""
+        return self._measure_errors() if self._measure_errors else None
 
     def reset(self) -> None:
         """Gives the state its first values again."""
@@ -110,46 +113,21 @@ class CircleModel:
             _checked(port, self.state[port.name] if port.name in self.state else next(given))
             for port in map(_port, self._program.inputs())
         ]
-        results = self._program.run([(_DTYPE_NAMES[a.dtype], a.shape, a.tobytes()) for a in arrays])
+        results = self._program.run([plain(array) for array in arrays])
         outputs = []
         for (name, *_), result in zip(self._program.outputs(), results, strict=True):
             if name in self.state:
-                self.state[name] = _array(result)
+                self.state[name] = from_plain(result)
             else:
-                outputs.append(_array(result))
+                outputs.append(from_plain(result))
         return outputs[0] if len(outputs) == 1 else outputs
 
 
 def _port(described: _Described) -> Port:
     name, dtype, shape, quantization = described
-    if dtype not in _DTYPES:
+    if dtype not in DTYPES:
         raise CircletError(f"{name!r} is {dtype}, which NumPy cannot hold")
-    return Port(name, _DTYPES[dtype], tuple(shape), quantization)
-
-
-def _array(plain: _Plain) -> Array:
-    dtype, shape, data = plain
-    return np.frombuffer(data, _DTYPES[dtype]).reshape(shape).copy()
-
-
-def as_array(value: Any) -> Array:
-    torch = sys.modules.get("torch")
-    if torch and isinstance(value, torch.Tensor):
-        # Neither Circle nor NumPy has bfloat16, so such a port is float32.
-        value = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
-    return np.asarray(value)
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    """What is in nested containers, in the exporter's order. `None` and text are never ports."""
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from leaves(item)
-    else:
-        # PyTorch knows of more containers, such as a language model's cache.
-        pytree = sys.modules.get("torch.utils._pytree")
-        items = pytree.tree_leaves(value) if pytree else [value]
-        yield from (item for item in items if item is not None and not isinstance(item, str))
+    return Port(name, DTYPES[dtype], tuple(shape), quantization)
 
 
 def _bind(ports: Sequence[Port], args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use circlet::{Converter, Error, TicoConfig};
+use circlet::{Converter, Error, QuantizationReport, Samples, TicoConfig};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+use self::program::Plain;
 
 mod program;
 
@@ -48,6 +51,25 @@ impl Config {
 }
 
 #[derive(FromPyObject)]
+enum Calibration {
+    File(PathBuf),
+    Calls(Vec<Vec<(String, Plain<PyBackedBytes>)>>),
+}
+
+impl Calibration {
+    fn read(self) -> Result<Samples, Error> {
+        let calls = match self {
+            Calibration::File(path) => return Samples::load(path),
+            Calibration::Calls(calls) => calls.into_iter().map(program::arrays),
+        };
+        let calls: Option<Vec<_>> = calls.collect();
+        calls
+            .map(Samples::new)
+            .ok_or_else(|| Error::Options("a sample's bytes do not fit their type".into()))
+    }
+}
+
+#[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Settings {
     config: Config,
@@ -64,6 +86,10 @@ struct Settings {
     params_as_inputs: bool,
     field_names: bool,
     sizes: Vec<(String, Vec<i64>)>,
+    weights: Option<u8>,
+    activations: Option<u8>,
+    calibrate: Option<Calibration>,
+    keep_float: Vec<String>,
 }
 
 impl Settings {
@@ -86,17 +112,45 @@ impl Settings {
         options.params_as_inputs = self.params_as_inputs;
         options.field_names = self.field_names;
         options.sizes = self.sizes;
+        options.weights = self.weights;
+        options.activations = self.activations;
+        options.calibrate = self.calibrate.map(Calibration::read).transpose()?;
+        options.keep_float = self.keep_float;
         Ok(converter)
     }
 }
 
+/// The table, and its rows for layers and for floats.
+type Quantized = (String, Vec<(String, String, u64, f64)>, Vec<(String, String, u64, String)>);
+
+fn quantized(report: QuantizationReport) -> Quantized {
+    let table = report.to_string();
+    let layers =
+        report.layers.into_iter().map(|layer| (layer.name, layer.format, layer.bytes, layer.error));
+    let floats =
+        report.floats.into_iter().map(|part| (part.name, part.operator, part.bytes, part.reason));
+    (table, layers.collect(), floats.collect())
+}
+
 #[pyfunction]
-fn convert(py: Python, pt2: PathBuf, settings: Settings) -> PyResult<(Vec<u8>, Vec<String>)> {
+fn convert(
+    py: Python,
+    pt2: PathBuf,
+    settings: Settings,
+) -> PyResult<(Vec<u8>, Vec<String>, Option<Quantized>)> {
     circlet::cli::logging::start(0);
-    let converted = py.detach(|| settings.converter()?.convert_file_to_bytes(pt2));
+    let converted = py.detach(|| {
+        let mut converter = settings.converter()?;
+        match converter.options.calibrate {
+            Some(_) => circlet::cli::with_bar(&mut converter, |converter| {
+                converter.convert_file_to_bytes(pt2)
+            }),
+            None => converter.convert_file_to_bytes(pt2),
+        }
+    });
     let (circle, mut report) = converted.map_err(raised)?;
     report.warnings.retain(|_| circlet::cli::logging::shows_warnings());
-    Ok((circle, report.warnings))
+    Ok((circle, report.warnings, report.quantization.map(quantized)))
 }
 
 #[pyfunction]

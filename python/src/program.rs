@@ -10,13 +10,20 @@ use pyo3::pybacked::PyBackedBytes;
 
 use crate::raised;
 
-type Plain<Data> = (String, Vec<usize>, Data);
+pub type Plain<Data> = (String, Vec<usize>, Data);
 
 /// A name, a dtype's name, a shape with `None` for each run-time size, and a scale and zero point.
 type Described = (String, &'static str, Vec<Option<i64>>, Option<(f32, i64)>);
 
 fn plain(array: &Array) -> Plain<Vec<u8>> {
     (array.scalar().name().into(), array.shape().to_vec(), array.to_bytes().to_vec())
+}
+
+pub fn arrays(named: impl IntoIterator<Item = (String, Plain<PyBackedBytes>)>) -> Option<Arrays> {
+    let arrays = named.into_iter().map(|(name, (dtype, shape, data))| {
+        Some((name, Array::from_bytes(Scalar::named(&dtype)?, &shape, Bytes::from_owner(data))?))
+    });
+    arrays.collect::<Option<_>>().map(Arrays)
 }
 
 #[pyclass(frozen, module = "circlet._native")]
@@ -68,17 +75,40 @@ impl Program {
         self.described(&self.model.graphs[0].outputs())
     }
 
+    fn is_quantized(&self) -> bool {
+        self.model.graphs.iter().any(|graph| {
+            let mut nodes = graph.order().into_iter().map(|node| &graph[node]);
+            nodes.any(|node| {
+                node.op().name() == "circle.blocks"
+                    || node.types().iter().any(|ty| ty.dtype.quantization.is_some())
+            })
+        })
+    }
+
+    /// For each output, how far apart its numbers are if they come from codes, and else 0.
+    fn output_steps(&self) -> Vec<f32> {
+        let graph = &self.model.graphs[0];
+        let step = |port: &Port| {
+            let mut sources = std::iter::successors(Some(port.tensor), |tensor| {
+                let node = &graph[tensor.node];
+                node.operands().next().filter(|_| {
+                    node.op().attributes.moves || node.op().name() == "circle.dequantize"
+                })
+            });
+            sources.find_map(|tensor| {
+                graph.ty(tensor).dtype.quantization.as_ref()?.scales.first().copied()
+            })
+        };
+        graph.outputs().iter().map(|port| step(port).unwrap_or(0.0)).collect()
+    }
+
     fn initial_state(&self) -> PyResult<Vec<(String, Plain<Vec<u8>>)>> {
         let Arrays(state) = circlet::initial_state(&self.model).map_err(raised)?;
         Ok(state.into_iter().map(|(name, array)| (name, plain(&array))).collect())
     }
 
     fn run(&self, py: Python, inputs: Vec<Plain<PyBackedBytes>>) -> PyResult<Vec<Plain<Vec<u8>>>> {
-        let arrays = inputs.into_iter().enumerate().map(|(index, (dtype, shape, data))| {
-            let array = Array::from_bytes(Scalar::named(&dtype)?, &shape, Bytes::from_owner(data));
-            Some((format!("arr_{index}"), array?))
-        });
-        let arrays = arrays.collect::<Option<_>>().map(Arrays);
+        let arrays = arrays((0..).map(|index| format!("arr_{index}")).zip(inputs));
         let arrays = arrays.ok_or_else(|| PyValueError::new_err("bytes do not fit their type"))?;
         py.detach(|| {
             let Arrays(outputs) = self.converter.run(&self.model, &arrays).map_err(raised)?;

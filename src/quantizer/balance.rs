@@ -49,7 +49,9 @@ pub fn neighbours(
     calls: &[Calls],
 ) -> Result<(), Error> {
     // Another signature would go on with the weights as they were, and the file would hold both.
-    let requests = sites_of(ROUNDED, model).into_iter().filter(|_| model.signatures.len() <= 1);
+    let requests = sites_of(ROUNDED, model)
+        .into_iter()
+        .filter(|(number, _)| !model.graphs[*number].shares_weights);
     let pairs = requests.filter_map(|(number, request)| {
         let graph = &model.graphs[number];
         let second = graph.users(request).next().filter(|_| flag(graph, request, "balanced"))?;

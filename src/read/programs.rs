@@ -111,6 +111,7 @@ impl Converter {
                 self.import(program, &known).map_err(|e| program.input.blame(e))?;
             if programs.len() > 1 {
                 known.learn(&model);
+                model.graphs.iter_mut().for_each(|graph| graph.shares_weights = true);
             }
             total = total.joined(finish(&mut model, report)?);
             join(&mut whole, model, program.key.as_deref())?;

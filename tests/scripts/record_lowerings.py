@@ -38,6 +38,7 @@ PATIENCE = 5
 
 # The modules that register operators for which there are built-in rules.
 MODULES = {
+    "circle_custom": "tico",
     "quantized_decomposed": "torch.ao.quantization.fx._decomposed",
     "torchao": "torchao.quantization.quant_primitives",
     "transformers": "transformers.integrations.moe",

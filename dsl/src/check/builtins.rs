@@ -67,7 +67,7 @@ fn signature(builtin: Builtin, count: usize) -> Signature {
         ],
         Permuted => vec![("dtype", Of(Ty::DTYPE)), ("permutation", ints())],
         Parts | SourceOf => vec![("size", Of(Ty::INT))],
-        SizesVary => vec![],
+        SizesVary | SharesWeights => vec![],
         Within | Weights => bounds(Ty::TYPE),
         _ => vec![("number", Of(Ty::SCALAR))],
     };

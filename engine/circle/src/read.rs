@@ -63,6 +63,7 @@ pub fn read_with(bytes: Bytes, ops: &OpTable, admit: Admit) -> Result<Reading, E
     let mut model = Model::new(graphs);
     model.metadata.extend(file.metadata.into_iter().map(|(name, data)| (name, bytes.slice(data))));
     model.signatures.extend(file.signatures.iter().map(|s| (s.key.clone(), s.subgraph)));
+    model.graphs.iter_mut().for_each(|graph| graph.shares_weights = file.signatures.len() > 1);
     Ok(Reading { model, tensors: tensors.swap_remove(0), operators })
 }
 

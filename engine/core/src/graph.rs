@@ -220,6 +220,9 @@ pub struct Graph {
     /// How many live constants are made from each weight.
     weight_users: FxHashMap<Arc<str>, usize>,
     sizes_vary_elsewhere: bool,
+    /// Whether its file will hold other programs.
+    #[doc(hidden)]
+    pub shares_weights: bool,
 }
 
 impl Default for Graph {
@@ -234,6 +237,7 @@ impl Default for Graph {
             effects,
             weight_users,
             sizes_vary_elsewhere: false,
+            shares_weights: false,
         };
         graph.push(OUTPUT.clone(), Box::new([]), Arc::new([]), None, State::Live);
         graph

@@ -17,7 +17,8 @@ const MOST_REPEATED_BYTES: usize = 256 << 20;
 const NO_DATA: &str = "has no data, as happens on the meta device and with fake tensors; \
     load the real weights before the export";
 const NOT_PLAIN: &str = "is not a plain tensor; \
-    replace tensor subclasses and custom objects with plain tensors before the export";
+    after torchao's quantize_, save what run_decompositions({}) makes of the exported program, \
+    or give the model to circlet.convert; replace other subclasses and custom objects with plain tensors";
 const GARBLED: &str = "has a garbled description; export the model again";
 
 struct Entry {

@@ -42,11 +42,12 @@ impl Blocks {
     /// The grid on which a block's `values` lose least, each by its `importance` if that is known.
     pub fn fitted(self, values: &[f32], importance: Option<&[f32]>) -> Grid {
         let (least, most) = crate::grid::range(values);
-        if self == Blocks::Q8 {
-            return self.grid(most.max(-least) / 127.0);
-        }
         // There is one more negative code, so the scale's sign gives it to the largest weight.
         let largest = if most > -least { most } else { least };
+        if self == Blocks::Q8 {
+            let grids = (121..=128).map(|steps| self.grid(-largest / steps as f32));
+            return best(grids, |grid| grid.loss(values, importance.unwrap_or(&[1.0; LENGTH])));
+        }
         // Large weights meet large activations more often than not.
         let by_size: [f32; LENGTH] =
             std::array::from_fn(|at| (values[at] / largest).powi(2).max(0.0) + 0.25);

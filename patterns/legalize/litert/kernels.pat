@@ -11,6 +11,11 @@ rule rms_norm_spelt_out {
     example circle.rms_norm(f32[1, 2, 4], weights(f32[4]), 1e-5)
 }
 
+rule rope_spelt_out {
+    circle.rope(x, sin, cos) => rotated(x, sin, cos)
+    example circle.rope(f32[1, 2, 3, 4], f32[1, 1, 3, 4], f32[1, 1, 3, 4])
+}
+
 for [Layer, some] in [[circle.conv_2d, some_integer_conv], [circle.depthwise_conv_2d, some_integer_depthwise],
                       [circle.fully_connected, some_integer_linear]] {
     /// The u8 kernels take only u8 weights with one scale.

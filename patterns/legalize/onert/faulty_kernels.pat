@@ -137,13 +137,23 @@ rule one_hot_as_select {
     example circle.one_hot(within(i64[4], 4294967296, 4294967297), 2, i32[], i32[], 0)
 }
 
+pub def has_one_position(x: tensor, sin: tensor, cos: tensor) =
+    x.dtype == f32 and known(x.type) and x.shape[2] == 1
+    and all([proved(table.shape == [1, 1, 1, x.shape[3]]) for table in [sin, cos]])
+
+pub def rotated(x: tensor, sin: tensor, cos: tensor) {
+    let [first, second] = circle.split(3, x, 2)
+    => x * cos + circle.concatenation([-second, first], 3) * sin
+}
+
 /// ROPE applies the first row of its tables to every position.
 rule rope_as_arithmetic {
     circle.rope(x, sin, cos)
-    let [first, second] = circle.split(3, x, 2)
-    => x * cos + circle.concatenation([-second, first], 3) * sin
+    where not has_one_position(x, sin, cos)
+    => rotated(x, sin, cos)
 
     example circle.rope(f32[1, 2, 3, 4], f32[1, 1, 3, 4], f32[1, 1, 3, 4])
+    reject  circle.rope(f32[1, 2, 1, 4], f32[1, 1, 1, 4], f32[1, 1, 1, 4])
 }
 
 /// RMS_NORM takes three or four axes, and no run-time size.

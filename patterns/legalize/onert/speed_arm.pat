@@ -109,3 +109,26 @@ for [Op, averages] in [[circle.mean, true], [circle.sum, false]] {
         reject  Op(f32[2, 32, 64], [2], true)
     }
 }
+
+#[warn("on ARM, onert takes twice the instructions of floats to multiply many rows by blocks of weights. A file of one program with fixed sizes and --weights 8 gets a faster kernel")]
+rule warn_many_rows_on_blocks {
+    y @ circle.fully_connected(x, shared circle.blocks(..), ..)
+    where proved(y.shape[0] >= 16) and not shares_weights()
+    => y
+
+    example circle.fully_connected(f32[16, 64], some_blocks(4))
+}
+
+#[target(onert)]
+#[group(onert.speed_arm)]
+stage quantize
+
+/// Bytes with a scale for each row reach a kernel that works on many rows at once.
+rule linear_weights_for_arm {
+    core.ask_weights(shared circle.fully_connected(x, const w, ..rest), 8, none | 16)
+    where are_weights(w) and used_once(w) and not may_decode(x)
+    => circle.fully_connected(x, core.rounded(w, i8, direct: true), ..rest)
+
+    example core.ask_weights(some_float_linear(32), 8)
+    reject  core.ask_weights(some_float_linear(32), 4)
+}

@@ -27,3 +27,9 @@ for Op in [circle.div, onert.div] {
         example Op(f32[64, 64], within(f32[64, 1], 1, 2))
     }
 }
+
+#[warn("onert 0.1.0 for x86-64 needs AVX-512 for weights in blocks, and ends with an illegal instruction without it")]
+rule warn_blocks_on_x86 {
+    out @ circle.blocks(..) => out
+    example some_blocks(4)
+}

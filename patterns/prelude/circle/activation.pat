@@ -59,7 +59,8 @@ op circle.leaky_relu(input: tensor, alpha: float, #[result] out: dtype? = none) 
 #[circle(PRELU)]
 #[elementwise]
 op circle.prelu(input: tensor, alpha: tensor, #[result] out: dtype? = none) {
-    where maybe(elementwise_shape(input, alpha) == input.shape)
+    let are_codes = is_quantized(input.dtype) and is_quantized(alpha.dtype)
+    where maybe((if are_codes then broadcast(input.shape, alpha.shape) else elementwise_shape(input, alpha)) == input.shape)
         else "alpha is larger than the input"
     => real_function_type(input, out)
 }
@@ -97,12 +98,13 @@ op circle.l2_normalization(input: tensor, #[result] out: dtype? = none) {
 
 /// input / sqrt(mean(input^2) + epsilon) * gamma, along the last axis.
 #[circle(RMS_NORM, RmsNormOptions)]
-op circle.rms_norm(input: tensor, gamma: tensor, epsilon: float) {
+op circle.rms_norm(input: tensor, gamma: tensor, epsilon: float, #[result] out: dtype? = none) {
     where input.rank >= 1 else "the input needs an axis"
-    where gamma.dtype == input.dtype else "the operands' dtypes differ"
+    where gamma.dtype == input.dtype or is_quantized(gamma.dtype) and is_quantized(input.dtype)
+        else "the operands' dtypes differ"
     where gamma.shape == [1] or maybe(gamma.shape == input.shape[-1:])
         else "gamma is one number, or one for each element of the last axis"
-    => real_function_type(input, none)
+    => real_function_type(input, out)
 }
 
 /// Normalises each channel of each NHWC image, then scales and shifts it.

@@ -38,6 +38,7 @@ pub fn apply(builtin: Builtin, args: &[&Value], graph: &Graph) -> Computed {
         Known => Value::Bool(is_known(args[0])),
         IsTensor => Value::Bool(args[0].as_tensor().is_some()),
         SizesVary => Value::Bool(graph.sizes_vary()),
+        SharesWeights => Value::Bool(graph.shares_weights),
         Operands | Axes | SameSettings => nodes::apply(builtin, args, graph)?,
         Downstream => nodes::downstream(args, graph)?,
         Parts => sizes::parts(args[0])?,

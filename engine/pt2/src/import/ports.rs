@@ -173,6 +173,8 @@ impl<'a> Builder<'a, '_> {
         if !state.is_empty() {
             metadata.insert(STATE_NAMES_KEY.into(), state.join("\n").into());
         }
+        // Tied weights have two names for one view.
+        let mut tied = rustc_hash::FxHashMap::default();
         for (input, name) in inputs.iter_mut().zip(&names) {
             let meta = self.cx.meta(scope, input.item)?;
             let (ty, is_stored) = (meta.ty(), input.role >= Role::State);
@@ -191,7 +193,11 @@ impl<'a> Builder<'a, '_> {
             };
             let tensor = match array {
                 Some(array) if input.role == Role::Constant => {
-                    self.graph.add_constant(known.constant(name, array))
+                    let (start, shape, strides) = array.identity();
+                    let view = (start, shape.to_vec(), strides.to_vec(), array.scalar());
+                    *tied
+                        .entry(view)
+                        .or_insert_with(|| self.graph.add_constant(known.constant(name, array)))
                 }
                 first => {
                     let first = first.map(|array| array.to_bytes());

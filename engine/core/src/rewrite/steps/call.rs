@@ -64,7 +64,7 @@ fn any_builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -
     let looks_past_types = matches!(
         builtin,
         Values | AllEqual | UsedOnce | SourceOf | SizesVary | Constant | InModule | Folded | User
-    ) || builtin == Downstream;
+    ) || matches!(builtin, Downstream | SharesWeights);
     cx.memos.looks_past_types += usize::from(looks_past_types);
     if cx.recorder.is_on() {
         tell_recorder(cx, builtin, args);
@@ -125,7 +125,7 @@ fn tell_recorder(cx: &mut Context, builtin: Builtin, args: &[Handle]) {
         }
         Rebuild => tensors.take(1).for_each(|like| cx.recorder.opened(like.node)),
         Values | AllEqual if tensors.clone().all(|tensor| cx.graph.constant(tensor).is_none()) => {}
-        SizesVary | SourceOf | InModule | User => cx.recorder.spoil(),
+        SizesVary | SharesWeights | SourceOf | InModule | User => cx.recorder.spoil(),
         _ if tensors.next().is_some() => cx.recorder.spoil(),
         _ => {}
     }
