@@ -67,13 +67,16 @@ pub fn quantize(pipeline: &mut Pipeline, model: &mut Model) -> Result<(), Error>
         Ok(rewriter.run(&[Fuse, Simplify])?)
     })?;
 
-    let floats = floats.into_report(model, bits.activations.is_some());
-    let is_quantized = !layers.is_empty();
-    let report = QuantizationReport::new(layers, floats);
-    if !is_quantized {
-        let why =
-            report.floats.first().map_or("the model has none in floats", |float| &float.reason);
-        pipeline.warnings.push(format!("no weight was quantised: {why}"));
+    let report =
+        QuantizationReport::new(layers, floats.into_report(model, bits.activations.is_some()));
+    let (weights, operators): (Vec<_>, Vec<_>) =
+        report.floats.iter().partition(|part| part.bytes > 0);
+    if report.layers.is_empty() && (bits.activations.is_none() || !weights.is_empty()) {
+        let why = weights.first().map_or("no layer has many in floats", |part| &part.reason);
+        pipeline.warnings.push(format!("no weight was quantised, since {why}"));
+    }
+    if let Some(part) = operators.first().filter(|_| statistics.histograms.is_empty()) {
+        pipeline.warnings.push(format!("no activation was quantised, since {}", part.reason));
     }
     pipeline.quantization = Some(report);
     Ok(())

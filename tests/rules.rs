@@ -96,6 +96,8 @@ fn each_circle_operator_is_declared_rightly_and_has_a_kernel() {
         assert_eq!(circlet_circle::check_declaration(op), Ok(()), "{}", op.name);
         // These call graphs, which the runner does itself.
         let calls_graphs = ["IF", "WHILE"].contains(&opcode);
-        assert!(calls_graphs || circlet_circle::kernel_for(op).is_some(), "{}", op.name);
+        // What this does to its caches is in no graph.
+        let is_opaque = opcode == "ATTENTION";
+        assert!(calls_graphs || is_opaque || circlet_circle::kernel_for(op).is_some(), "{}", op.name);
     }
 }

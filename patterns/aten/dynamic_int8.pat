@@ -20,7 +20,7 @@ def linear_codes(transposed: tensor) {
 #[rounds]
 rule integer_product_as_linear {
     aten.to.dtype(aten._int_mm(a, b), f32, ..) | aten._to_copy(aten._int_mm(a, b), dtype: f32)
-    where [a.rank, b.rank] == [2, 2] and [a.dtype, b.dtype] == [i8, i8]
+    where [a.rank, b.rank] == [2, 2] and [a.dtype, b.dtype] == [i8, i8] and a.shape[1] == b.shape[0]
     => aten.linear(aten._to_copy(a, dtype: f32), linear_codes(b))
 
     example aten.to.dtype(aten._int_mm(i8[2, 3], aten.t(weights(i8[4, 3]))), f32)

@@ -30,7 +30,11 @@ for Op in [circle.add, circle.sub, circle.mul] {
     #[within_steps(1)]
     rule quantized_arithmetic {
         circle.quantize(Op(a, b, act), q)
-        => Op(arithmetic_operand(a, q), arithmetic_operand(b, q), act, out: q)
+        let [left, right] = [arithmetic_operand(v, q) for v in [a, b]]
+        let y = Op(left, right, act, out: q)
+        where y is circle.mul(..) or max(left.dtype.scales[0], right.dtype.scales[0]) < 16000 * q.scales[0]
+            else "kernels cannot scale a sum up so far"
+        => y
 
         example some_quantized(Op(some_dequantized(u8), some_dequantized(i8, [3]), "RELU"), u8)
         example some_quantized(Op(some_dequantized(i16), to(-0.3, f32)), i16)

@@ -1,9 +1,11 @@
 //! Running the samples, and what they show.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use circlet_circle::{Observe, Seen};
+use circlet_engine::rewrite::Rewriter;
 use circlet_engine::{Graph, Model};
 use circlet_quantize::{Histogram, Moments};
 
@@ -13,7 +15,7 @@ use super::request::{ROUNDED, Request};
 use super::samples::Calls;
 use crate::rewrite::custom;
 use crate::rewrite::pipeline::Pipeline;
-use crate::{Error, Progress};
+use crate::{Error, Progress, Stage};
 
 /// A layer's statistics take at most so many of its inputs from one call.
 const MOST_ROWS: usize = 1024;
@@ -24,6 +26,19 @@ pub struct Statistics {
     pub histograms: HashMap<Site, Histogram>,
 }
 
+/// The nodes that take no size as an argument keep their numbers, as layers and `core.ranged` do.
+fn with_sizes_computed<'m>(pipeline: &Pipeline, model: &'m Model) -> Result<Cow<'m, Model>, Error> {
+    if !model.graphs.iter().any(Graph::sizes_vary) {
+        return Ok(Cow::Borrowed(model));
+    }
+    let mut copy = model.clone();
+    for graph in &mut copy.graphs {
+        Rewriter::new(graph, pipeline.rules).run(&[Stage::Sizes])?;
+        graph.drop_items();
+    }
+    Ok(Cow::Owned(copy))
+}
+
 /// Runs each program on its samples in order, and gives each call the state that the last one left.
 pub fn run(
     pipeline: &Pipeline,
@@ -31,6 +46,7 @@ pub fn run(
     all: &[Calls],
     observe: Observe,
 ) -> Result<(), Error> {
+    let model = &*with_sizes_computed(pipeline, model)?;
     let expand =
         |graph: &mut Graph| custom::expand_all(graph, pipeline.rules).map_err(|e| e.to_string())?;
     let (total, mut done) = (all.iter().map(|calls| calls.samples.len() as u64).sum(), 0..);
@@ -56,6 +72,9 @@ pub fn run(
 }
 
 pub fn gather(pipeline: &Pipeline, model: &Model, calls: &[Calls]) -> Result<Statistics, Error> {
+    if calls.is_empty() {
+        return Ok(Statistics::default());
+    }
     let statistics = RefCell::new(Statistics::default());
     run(pipeline, model, calls, &|seen| {
         statistics.borrow_mut().add(&model.graphs[seen.graph], &seen).unwrap_or(())
@@ -65,7 +84,7 @@ pub fn gather(pipeline: &Pipeline, model: &Model, calls: &[Calls]) -> Result<Sta
 
 impl Statistics {
     fn add(&mut self, graph: &Graph, seen: &Seen) -> Option<()> {
-        let node = &graph[seen.node];
+        let node = (seen.node.index() < graph.id_limit()).then(|| &graph[seen.node])?;
         if node.op().name() == RANGED {
             self.histograms
                 .entry((seen.graph, seen.node))

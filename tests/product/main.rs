@@ -19,6 +19,7 @@ mod outputs;
 mod patterns;
 mod pieces;
 mod ports;
+mod quantizer;
 mod random_graphs;
 mod released;
 mod replay;

@@ -116,3 +116,24 @@ for [Op, t] in [[circle.depth_to_space, bool[1, 1, 2, 4]], [circle.space_to_dept
         example Op(t, 2)
     }
 }
+
+for Op in [circle.hard_swish, circle.relu_n1_to_1] {
+    #[within_steps(1)]
+    rule wide_function_through_float {
+        y @ Op(x, _)
+        where is_quantized(x.dtype) and x.dtype.bits == 16
+        => circle.quantize(Op(circle.dequantize(x)), y.dtype)
+
+        example Op(some_codes(i16))
+    }
+}
+
+for Op in [circle.depth_to_space, circle.space_to_depth] {
+    rule wide_shuffle_through_float {
+        Op(x, block)
+        where is_quantized(x.dtype) and x.dtype.bits == 16
+        => circle.quantize(Op(circle.dequantize(x), block), x.dtype)
+
+        example Op(some_codes(i16, [1, 2, 2, 4]), 2)
+    }
+}

@@ -33,9 +33,11 @@ enum Feature {
     Scaling,
 }
 
+type Needs = &'static [(Feature, i64)];
+
 /// Operators, and the version that each feature needs. Of several, the highest counts.
 #[rustfmt::skip]
-const VERSIONS: &[(&[&str], &[(Feature, i64)])] = &[
+const VERSIONS: &[(&[&str], Needs)] = &[
     (&["ADD", "ARG_MAX", "ARG_MIN", "DEPTH_TO_SPACE", "GREATER", "LESS_EQUAL", "L2_NORMALIZATION", "LOG_SOFTMAX",
        "SELECT", "SPACE_TO_DEPTH", "SPLIT_V", "SQUARED_DIFFERENCE", "SUB", "SUM"], &[(Data(I8), 2)]),
     (&["ABS", "AVERAGE_POOL_2D", "BATCH_MATMUL", "CONCATENATION", "GREATER_EQUAL", "LESS", "LOGISTIC", "MAX_POOL_2D",

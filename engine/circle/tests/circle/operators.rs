@@ -36,6 +36,11 @@ fn results_have_the_declared_types_and_survive_a_file() {
             graph.operations().into_iter().map(|id| graph[id].op().name().to_owned()).collect()
         };
         assert_eq!(names(&declared), names(&model), "{text}");
+        // Only a declaration can stand for a tensor of blocks.
+        if text.contains("blocks") {
+            assert_eq!(spelt(&run(&declared, inputs).unwrap()), spelt(&results), "{text}");
+            continue;
+        }
         let passed_through = read(written(&model).into(), &OpTable::default()).unwrap();
         for copy in [reread(&passed_through), declared, passed_through] {
             assert_eq!(spelt(&run(&copy, inputs.clone()).unwrap()), spelt(&results), "{text}");

@@ -1,0 +1,249 @@
+//! Circlet's own quantiser.
+
+use circlet::graph::{Array, Constant, Graph, Number, Scalar, TensorType, Value};
+use circlet::{Arrays, Converter, Report, Samples};
+
+use crate::{Scratch, assert_holds, by_position, read_back, recorded_call};
+
+fn noise(seed: u64, shape: &[usize]) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..shape.iter().product()).map(|_| random.f32() + random.f32() - 1.0).collect()
+}
+
+fn array(shape: &[usize], values: Vec<f32>) -> Array {
+    Array::from_numbers(Scalar::F32, shape, values.into_iter().map(|x| Number::Float(x.into())))
+}
+
+fn error(found: &Array, wanted: &Array) -> f64 {
+    let squares =
+        found.numbers().zip(wanted.numbers()).map(|(a, b)| [a.as_f64() - b.as_f64(), b.as_f64()]);
+    let [error, signal] = squares.fold([0.0; 2], |sums, [e, s]| [sums[0] + e * e, sums[1] + s * s]);
+    (error / signal).sqrt()
+}
+
+/// Linear layers on 4 rows, with a ReLU between each two. Each matrix is `[units, depth]`.
+fn perceptron(converter: &Converter, layers: &[([usize; 2], Vec<f32>)]) -> Graph {
+    let mut builder = converter.graph_builder().unwrap();
+    let mut x = builder.input("x", TensorType::new(Scalar::F32, [4, layers[0].0[1] as i64]));
+    for (index, (shape, weights)) in layers.iter().enumerate() {
+        if index > 0 {
+            x = builder.op("aten.relu", [x.into()]).unwrap();
+        }
+        let weights = builder.constant(Constant::from_vec(shape, weights.clone()).unwrap());
+        let bias =
+            builder.constant(Constant::from_vec(&shape[..1], vec![0.0_f32; shape[0]]).unwrap());
+        x = builder.op("aten.linear", [x, weights, bias].map(Value::from)).unwrap();
+    }
+    builder.output("y", x);
+    builder.finish()
+}
+
+fn samples(depth: usize) -> Samples {
+    Samples::new((0..40).map(|seed| by_position([array(&[4, depth], noise(seed, &[4, depth]))])))
+}
+
+/// The file, its report, and its error on `inputs`.
+fn quantized(
+    converter: &Converter,
+    model: impl Fn(&Converter) -> Graph,
+    inputs: &Arrays,
+) -> (Vec<u8>, Report, f64) {
+    let [(float, _), (file, report)] =
+        [&Converter::new(), converter].map(|c| c.convert_model(model(c)).unwrap());
+    let [wanted, found] =
+        [&float, &file].map(|file| circlet::run(&read_back(converter, file), inputs).unwrap());
+    (file, report, error(&found.0[0].1, &wanted.0[0].1))
+}
+
+fn with_samples(model: &str) -> Scratch {
+    let (scratch, [inputs, _]) = (Scratch::new(), recorded_call(model));
+    let stacked = inputs.0.iter().map(|(_, array)| array.reshape(&[&[1], array.shape()].concat()));
+    by_position(stacked).save(scratch.path("samples.npz")).unwrap();
+    inputs.save(scratch.path("in.npz")).unwrap();
+    scratch
+}
+
+#[test]
+fn each_target_stores_weights_in_the_bits_asked_for() {
+    let model =
+        |converter: &Converter| perceptron(converter, &[([256, 512], noise(1, &[256, 512]))]);
+    let inputs = by_position([array(&[4, 512], noise(2, &[4, 512]))]);
+    for target in ["onert", "onert_x86", "one", "litert"] {
+        for (bits, most_error) in [(16, 0.001), (8, 0.01), (4, 0.12)] {
+            let mut converter = Converter::new();
+            (converter.options.target, converter.options.weights) = (target.into(), Some(bits));
+            let (file, report, error) = quantized(&converter, model, &inputs);
+            if target.starts_with("onert") && bits == 16 {
+                assert_holds(&report.warnings[0], "onert has no 16-bit weights");
+                continue;
+            }
+            let layer = &report.quantization.unwrap().layers[0];
+            assert!(
+                error < most_error && (error / layer.error - 1.0).abs() < 0.25,
+                "{target} {bits}: {error}, {layer:?}"
+            );
+            assert!(file.len() * 8 < 256 * 512 * (usize::from(bits) + 1), "{target} {bits}");
+        }
+    }
+}
+
+#[test]
+fn a_tied_table_is_stored_once_and_gives_its_rows() {
+    let model = |converter: &Converter| {
+        let mut builder = converter.graph_builder().unwrap();
+        let ids = builder.input("ids", TensorType::new(Scalar::I64, [1, 2]));
+        let table =
+            builder.constant(Constant::from_vec(&[4000, 64], noise(1, &[4000, 64])).unwrap());
+        let rows = builder.op("aten.embedding", [table.into(), ids.into()]).unwrap();
+        let logits = builder.op("aten.linear", [rows.into(), table.into()]).unwrap();
+        builder.output("logits", logits);
+        builder.finish()
+    };
+    let inputs =
+        by_position([Array::from_numbers(Scalar::I64, &[1, 2], [0, 3999].map(Number::Int))]);
+    for target in ["onert", "one", "litert"] {
+        for bits in [8, 4] {
+            let mut converter = Converter::new();
+            (converter.options.target, converter.options.weights) = (target.into(), Some(bits));
+            let (file, _, error) = quantized(&converter, model, &inputs);
+            assert!(
+                error < 0.01 && file.len() < 4000 * 64 * 14 / 10,
+                "{target} {bits}: {error}, {}",
+                file.len()
+            );
+        }
+    }
+}
+
+#[test]
+fn balancing_saves_a_channel_that_one_scale_would_lose() {
+    let scaled = |seed, shape: [usize; 2], factor: fn(usize) -> f32| {
+        (shape, noise(seed, &shape).into_iter().enumerate().map(|(at, x)| x * factor(at)).collect())
+    };
+    let layers = [
+        scaled(1, [32, 32], |at| if at < 32 { 200.0 } else { 1.0 }),
+        scaled(2, [8, 32], |at| if at % 32 == 0 { 0.005 } else { 1.0 }),
+    ];
+    let mut converter = Converter::new();
+    (converter.options.activations, converter.options.calibrate) = (Some(8), Some(samples(32)));
+    let inputs = by_position([array(&[4, 32], noise(99, &[4, 32]))]);
+    let (_, report, error) =
+        quantized(&converter, |converter| perceptron(converter, &layers), &inputs);
+    assert!(error < 0.04 && report.quantization.unwrap().floats.is_empty(), "{error}");
+}
+
+#[test]
+fn weights_that_fit_no_format_stay_and_are_named() {
+    for (misfit, why) in [(f32::NAN, "NaN"), (1e9, "too large"), (1e-12, "would lose")] {
+        let mut converter = Converter::new();
+        converter.options.weights = Some(4);
+        let model = perceptron(
+            &converter,
+            &[([32, 32], noise(1, &[32, 32]).into_iter().map(|x| x * misfit).collect())],
+        );
+        assert_holds(&converter.convert_model(model).unwrap().1.warnings[0], why);
+    }
+}
+
+#[test]
+fn every_tool_reads_what_the_quantiser_writes() {
+    for model in ["convnet", "transformer", "dynamic", "control"] {
+        let (scratch, [_, Arrays(wanted)]) = (with_samples(model), recorded_call(model));
+        for target in ["onert", "one", "litert"] {
+            for flags in [
+                "--weights 8",
+                "--weights 8 --calibrate samples.npz",
+                "--activations 8 --calibrate samples.npz",
+            ] {
+                scratch.ok(&format!("convert {model}.pt2 -o a --target {target} {flags}"));
+                let verdict = scratch.run(&format!("verify a --target {target}"));
+                assert!(
+                    verdict.succeeded || target == "one" && model != "convnet",
+                    "{model} {flags}: {}",
+                    verdict.stdout
+                );
+                scratch.ok("show a");
+                scratch.ok("run a in.npz -o out.npz");
+                let error =
+                    error(&Arrays::load(scratch.path("out.npz")).unwrap().0[0].1, &wanted[0].1);
+                assert!(error < 0.08, "{model} for {target} with {flags}: {error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_circle_file_is_quantised_as_its_source_is() {
+    let scratch = with_samples("convnet");
+    scratch.ok("convert convnet.pt2 -o float.circle");
+    let report =
+        scratch.ok("optimize float.circle -o a.circle --activations 8 --calibrate samples.npz");
+    assert_holds(&report, "u8 per tensor");
+    let shown = scratch.ok("show a.circle");
+    assert!(
+        shown
+            .lines()
+            .filter(|line| line.contains("conv_2d"))
+            .all(|line| line.contains(": quant(u8")),
+        "{shown}"
+    );
+}
+
+#[test]
+fn ports_can_be_integers_and_samples_stay_as_pytorch_has_them() {
+    let scratch = with_samples("convnet");
+    scratch.ok("convert convnet.pt2 -o a --activations 8 --calibrate samples.npz --quantized-io --channels-last all");
+    assert_holds(scratch.ok("show a").lines().next().unwrap(), "quant(u8");
+}
+
+#[test]
+fn signatures_share_calibrated_weights() {
+    let scratch = with_samples("transformer");
+    scratch.write("twin.pt2", scratch.read("transformer.pt2"));
+    let [one, two] = ["transformer.pt2", "transformer.pt2 twin.pt2"].map(|inputs| {
+        let report =
+            scratch.ok(&format!("convert {inputs} -o a --activations 8 --calibrate samples.npz"));
+        report.matches("per tensor").count()
+    });
+    assert!(one > 0 && one == two);
+}
+
+#[test]
+fn wrong_samples_and_options_are_explained() {
+    let scratch = with_samples("convnet");
+    let Arrays(stacked) = Arrays::load(scratch.path("samples.npz")).unwrap();
+    let (image, shape) = (stacked[0].1.clone(), stacked[0].1.shape());
+    let cases = [
+        (Arrays(vec![]), "there is none"),
+        (Arrays(vec![("picture".into(), image.clone())]), "but the inputs are"),
+        (by_position([image.clone(), image.clone()]), "but the inputs are"),
+        (by_position([image.reshape(&shape[1..])]), "as numpy.stack does"),
+        (by_position([image.convert(Scalar::U8)]), "is u8, but the model takes f32"),
+        (by_position([Array::filled(Scalar::F32, shape, Number::Float(f64::NAN))]), "is NaN"),
+        (
+            by_position([Array::filled(
+                Scalar::F32,
+                &[&[0], &shape[1..]].concat(),
+                Number::Int(0),
+            )]),
+            "no samples",
+        ),
+    ];
+    for (arrays, complaint) in cases {
+        arrays.save(scratch.path("bad.npz")).unwrap();
+        assert_holds(
+            &scratch.error("convert convnet.pt2 -o a --weights 8 --calibrate bad.npz"),
+            complaint,
+        );
+    }
+    for (flags, complaint) in [
+        ("--weights 3", "16, 8 or 4"),
+        ("--activations 8", "needs samples"),
+        ("--calibrate samples.npz", "need --weights"),
+        ("--weights 8 --keep-float nothing", "no module is called \"nothing\""),
+        ("--weights 8 --stop-after fuse", "a part of `legalize`"),
+    ] {
+        assert_holds(&scratch.error(&format!("convert convnet.pt2 -o a {flags}")), complaint);
+    }
+    assert!(!scratch.path("a").exists());
+}
