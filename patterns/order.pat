@@ -10,7 +10,8 @@ order lower.convolution, lower.convolution_transposed
 
 // An empty result becomes a constant before its operator is merged with others.
 order simplify.activations, simplify.broadcasts, simplify.empty, simplify.for_quantizers,
-      simplify.identities, simplify.narrowing, simplify.quantization, simplify.reshapes, simplify.slices
+      simplify.identities, simplify.narrowing, simplify.quantization, simplify.reshapes, simplify.slices,
+      simplify.counts
 
 // An integer kernel takes a QUANTIZE before that can move up past it.
 order quantize.layers_for_one, quantize.kernels, quantize.kernels_for_one, quantize.layers, quantize.moves, quantize.weights
@@ -27,7 +28,7 @@ order one.missing_operators, one.infinity, one.integers, one.calibration, one.qu
       onert.faulty_kernels
 order one.missing_operators, litert.kernels, litert.delegate, onert.faulty_kernels
 order onert.small_weights, onert.faulty_kernels, onert.fixed_shapes, onert.infinity, onert.integer_moves, onert.integers,
-      onert.missing_functions, onert.missing_indexing, onert.missing_layers, onert.missing_topk,
+      onert.missing_functions, onert.missing_indexing, onert.missing_layers, onert.loops, onert.missing_topk,
       onert.quantized_conversions, onert.quantized_kernels, onert.ranks
 
 // Then what makes it fast: a DIV that was sped up first would lose its infinities. A warning is for what

@@ -28,6 +28,7 @@ pub use api::tico::TicoConfig;
 pub use api::{graph, passes};
 pub use circlet_engine::rewrite::{Rule, Stage};
 pub use quantizer::samples::Samples;
+pub use rewrite::random::Random;
 pub use rewrite::state::initial_state;
 pub use rewrite::unsupported::{Unsupported, UnsupportedOperator};
 pub use run::{Arrays, run};

@@ -98,6 +98,10 @@ fn each_circle_operator_is_declared_rightly_and_has_a_kernel() {
         let calls_graphs = ["IF", "WHILE"].contains(&opcode);
         // What this does to its caches is in no graph.
         let is_opaque = opcode == "ATTENTION";
-        assert!(calls_graphs || is_opaque || circlet_circle::kernel_for(op).is_some(), "{}", op.name);
+        assert!(
+            calls_graphs || is_opaque || circlet_circle::kernel_for(op).is_some(),
+            "{}",
+            op.name
+        );
     }
 }

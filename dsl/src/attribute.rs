@@ -93,17 +93,23 @@ pub struct Computes {
     pub autocast: bool,
 }
 
-/// What the reader makes of an operator that gives no tensor.
+/// What the reader makes of an operator that is no function from tensors to tensors.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Import {
     /// It only checks or prints.
     Dropped,
     /// It makes a Python number of a tensor's one element.
     Item,
+    /// It draws random numbers, so no two of its nodes are the same.
+    Random,
+    /// Its result has from none to as many rows as its first operand, whatever the exporter says.
+    Subset,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ParamAttributes {
+    /// It takes complex numbers, as pairs along a last axis.
+    pub pairs: bool,
     pub operand: Option<Scalar>,
     pub field: Option<Text>,
     pub result: bool,
@@ -118,6 +124,7 @@ impl ParamAttributes {
         field: None,
         result: false,
         ignore: false,
+        pairs: false,
         axis: None,
         view: None,
     };

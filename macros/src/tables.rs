@@ -106,7 +106,7 @@ impl Print for ParamAttributes {
         if *self == ParamAttributes::NONE {
             return quote!(ParamAttributes::NONE);
         }
-        let fields = fields!(self: operand, field, result, ignore, axis, view);
+        let fields = fields!(self: operand, field, result, ignore, pairs, axis, view);
         quote!(ParamAttributes { #fields })
     }
 }

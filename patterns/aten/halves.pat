@@ -132,7 +132,7 @@ stage lower
 
 /// `x` with `dropped` fewer bits, and below `normal` on the steps that it has there. Each sum is
 /// rounded to the steps of the larger number `shift`, which is then taken away (Veltkamp's splitting).
-def fewer_bits(x: tensor, dropped: int, normal: float) {
+pub def fewer_bits(x: tensor, dropped: int, normal: float) {
     let shift = select(circle.abs(x) < normal, 1.5 * normal * pow(2, dropped), x * (pow(2, dropped) + 1))
     => shift - (shift - x)
 }

@@ -1,4 +1,4 @@
-// What a mask selects has a size that depends on the data, which Circle cannot hold. These rules compute on
+// What a mask selects has a size that depends on the data, which costs operators. These rules compute on
 // all elements and select last, until the read meets a write through the same mask and both go.
 
 /// `x[indices]` for a lone mask that selects `count` slices. Unlike `aten.index`, it has a type of its own.
@@ -81,7 +81,7 @@ for Op in [aten.add.Tensor, aten.sub.Tensor, aten.div.Tensor] {
 
 stage lower
 
-/// A read that met no write. Only a constant mask gets further.
+/// A read that met no write.
 rule masked_read_alone {
     core.masked_read(x, indices, _) => aten.index.Tensor(x, indices)
     example masked_rows(f32[3, 2])

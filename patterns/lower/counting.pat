@@ -28,7 +28,7 @@ rule bincount {
 
 rule unique {
     aten._unique2(x, _, wants_places, wants_counts)
-    where x is const _ else "the number of distinct elements depends on the data"
+    where x is const _
     let ordered = values(aten.msort(flat(x)))
     let kept = [ordered[i] for i in range(len(ordered)) if i == 0 or ordered[i] != ordered[i - 1]]
     let distinct = constant(kept, x.dtype[len(kept)])
@@ -38,6 +38,47 @@ rule unique {
 
     example aten._unique2(constant([3, 0, 3, 1], i64[2, 2]), true, true, true)
     reject  aten._unique2(i64[3])
+}
+
+/// NaN differs from itself, so each is kept.
+#[assumes("that any of several equal elements may be named")]
+rule unique_by_data {
+    aten._unique2(x, _, wants_places, wants_counts)
+    let [ordered, order] = aten.sort(flat(x))
+    let [distinct, places, counts] = aten.unique_consecutive(ordered, wants_places, wants_counts)
+    => [distinct, if wants_places then in_shape(circle.gather(places, aten.argsort(order), 0), x.shape) else places,
+        counts]
+
+    example aten._unique2(within(i64[2, 3], 0, 3), true, true, true)
+}
+
+rule unique_without_counts {
+    aten._unique(x, _, wants_places) => aten._unique2(x, true, wants_places)[:2]
+    example aten._unique(within(i32[5], 0, 3), true, true)
+}
+
+rule unique_consecutive {
+    aten.unique_consecutive(x, wants_places, wants_counts, dim)
+    let given = row_unless_axis(x, dim)
+    let d = axis(given, dim ?? 0)
+    let [n, y] = [given.shape[d], with_room(given, d, 0)]
+    where maybe(y.shape[d] > 0) else "its input is empty"
+    let at = positions_below(y.shape[d])
+    let changes = aten.ne.Tensor(y, circle.gather(y, aten.clamp_min(at - 1, 0), d))
+    let differs = if y.rank == 1 then changes else circle.reduce_any(changes, axes_besides(y, [d]), false)
+    let flags = cast(aten.logical_and(aten.logical_or(differs, at < 1), at < n), i32)
+    let [found, count] = marked_positions(flags)
+    let ordinals = circle.cumsum(flags, 0)
+    let starts = aten.clamp_max(marks_reached(ordinals, y.shape[d] + 1), n)
+    let places = cut_back(cast(ordinals - 1, i64), 0, n)
+    => [first_rows(circle.gather(y, found, d), count, d),
+        if not wants_places and dim == none then filled(0, i64[0])
+        else if dim == none then in_shape(places, x.shape) else places,
+        if wants_counts or dim != none then first_rows(cast(aten.diff(starts), i64), count) else filled(0, i64[0])]
+
+    example aten.unique_consecutive(within(i64[2, 4], 0, 1), true, true)
+    example aten.unique_consecutive(within(i32[$n], 0, 1))
+    example aten.unique_consecutive(within(i32[2, 6], 0, 1), true, true, -1)
 }
 
 /// The k-th true element lies after as many elements as have a running count of at most k.

@@ -31,7 +31,7 @@ def grid_neighbours(column: tensor, size: int, mode: str, padding: str, align: b
 }
 
 /// Joins the cells and weights of two axes, of which the second has that size.
-def joined_neighbours(outer: tensor[], inner: tensor[], size: int) {
+pub def joined_neighbours(outer: tensor[], inner: tensor[], size: int) {
     let [[cells, shares], [next_cells, next_shares]] =
         [[aten.unsqueeze(t, -1) for t in outer], [aten.unsqueeze(t, -2) for t in inner]]
     => [aten.flatten.using_ints(t, -2) for t in [cells * size + next_cells, shares * next_shares]]

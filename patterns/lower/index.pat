@@ -29,21 +29,33 @@ pub def merged_indices(x: tensor, indices: tensor?[]) {
         then at * sizes[k + 1] + wrapped_index(others[k], sizes[k + 1])]
 }
 
-/// Where the elements of `mask` that are not zero lie, in row-major order.
+/// Where the elements of a constant `mask` that are not zero lie, in row-major order.
 def true_positions(mask: tensor) {
-    where mask is const _ else "the size of what a mask selects depends on the data"
     let flags = values(cast(cast(mask, bool), i32))
     => [k for k in range(len(flags)) if flags[k] != 0]
 }
 
 rule nonzero {
-    aten.nonzero(x)
+    aten.nonzero(const x)
     let found = true_positions(x)
     => constant([div(k, prod(x.shape[d + 1:])) % x.shape[d] for k in found for d in range(x.rank)],
                 i64[len(found), x.rank])
 
     example aten.nonzero(constant([0, 2, 0, 1], f32[2, 2]))
     reject  aten.nonzero(f32[2, 2])
+}
+
+rule nonzero_by_data {
+    aten.nonzero(x)
+    where x.rank > 0 else "its input needs an axis"
+    let flags = with_room(cast(cast(x, bool), i32), 0, 0)
+    let [found, count] = marked_positions(flat(flags))
+    let columns = [aten.remainder.Scalar(aten.floor_divide.Scalar(found, max(prod(x.shape[d + 1:]), 1)),
+                                         max(flags.shape[d], 1)) for d in range(x.rank)]
+    => first_rows(cast(aten.stack(if x.rank == 1 then [found] else columns, 1), i64), count)
+
+    example aten.nonzero(within(i32[2, 3], 0, 1))
+    example aten.nonzero(bool[$n])
 }
 
 rule masked_select {
@@ -58,6 +70,7 @@ rule index_by_constant_mask {
     aten.index.Tensor(x, indices)
     where is_lone_mask(indices)
     let [mask] = given_indices(indices)
+    where mask is const _
     let [d, chosen] = [index_axis(indices), true_positions(mask)]
     let merged = circle.reshape(x, [..x.shape[:d], numel(mask), ..x.shape[d + mask.rank:]])
     => circle.gather(merged, constant(chosen, i32[len(chosen)]), d)
@@ -65,10 +78,23 @@ rule index_by_constant_mask {
     example aten.index.Tensor(f32[3, 2, 2], [none, constant([1, 0, 1, 1], bool[2, 2])])
 }
 
+rule index_by_mask {
+    aten.index.Tensor(x, indices)
+    where is_lone_mask(indices)
+    let [d, [mask]] = [index_axis(indices), given_indices(indices)]
+    let rows = with_room(in_shape(x, [..x.shape[:d], numel(mask), ..x.shape[d + mask.rank:]]), d, 0)
+    let flags = with_room(in_shape(cast(cast(mask, bool), i32), [numel(mask)]), 0, 0)
+    let [found, count] = marked_positions(flags)
+    => first_rows(circle.gather(rows, found, d), count, d)
+
+    example aten.index.Tensor(f32[3, 2, 2], [none, bool[2, 2]])
+    example aten.index.Tensor(i64[$n, 2], [bool[$n]])
+}
+
 for Index in [aten.index.Tensor, aten._unsafe_index.Tensor] {
     rule index {
         Index(x, indices)
-        where not has_mask(indices) else "the size of what a mask selects depends on the data"
+        where not has_mask(indices) else "a mask must be the only index"
         let [merged, at] = merged_indices(x, indices)
         => circle.gather(merged, at, index_axis(indices))
 

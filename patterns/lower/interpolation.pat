@@ -4,10 +4,10 @@
 stage lower
 
 /// The distance in the input between two cells of the result. A scale factor overrides the sizes.
-def resize_step(size: int, count: int, scale: float, align: bool) =
-    if align then to((size - 1) * min(count - 1, 1), f32) / to(max(count - 1, 1), f32)
-    else if scale > 0 then to(1 / scale, f32)
-    else to(size, f32) / to(count, f32)
+def resize_step(size: int, count: int, scale: float, align: bool, t: dtype) =
+    if align then to((size - 1) * min(count - 1, 1), t) / to(max(count - 1, 1), t)
+    else if scale > 0 then to(1 / scale, t)
+    else to(size, t) / to(count, t)
 
 /// Keys' cubic kernel, at distances of at most 2.
 def cubic_weight(t: tensor, a: float) =
@@ -25,36 +25,55 @@ pub def clamped_cells(cells: tensor, size: int) = aten.clamp(cast(cells, i32), 0
 def nearest_along(x: tensor, dim: int, count: int, step: tensor, offset: float) =
     circle.gather(x, clamped_cells((aten.arange(count, dtype: f32) + offset) * step, x.shape[dim]), dim)
 
-def interpolated_along(x: tensor, dim: int, count: int, step: tensor, align: bool, cubic: bool) {
-    let i = index_column(count, f32)
-    let [cells, shares] = neighbours(if align then i * step else (i + 0.5) * step - 0.5, cubic)
-    => resampled(x, dim, clamped_cells(cells, x.shape[dim]), shares)
+def interpolated_cells(count: int, step: tensor, align: bool, cubic: bool) {
+    let i = index_column(count, step.dtype)
+    => neighbours(if align then i * step else (i + 0.5) * step - 0.5, cubic)
 }
 
 /// The kernel widens with the step, and what lies outside the input is left out of the mean.
-def antialiased_along(x: tensor, dim: int, count: int, step: tensor, mode: str) {
-    where step is const _ else "antialiasing needs a fixed image size"
-    where (count - 0.5) * values(step)[0] <= x.shape[dim] + 1 else "the scale leads past the image"
-    let stretch = max(values(step)[0], 1)
+def antialiased_cells(size: int, count: int, step: tensor, mode: str, align: bool) {
+    where not step is const _ or not known([size, count]) or (count - 0.5) * values(step)[0] <= size + 1
+        else "the scale leads past the image"
     let radius = if mode == "antialiased linear" then 1 else if mode == "antialiased cubic" then 2 else 3
-    let at = (index_column(count, f32) + 0.5) * step - 0.5
-    let cells = aten.floor(at) + aten.arange.start(1 - ceil(radius * stretch), 1 + ceil(radius * stretch))
-    let t = aten.clamp(aten.abs(cells - at) / stretch, max: radius)
+    let reach = if step is const _ then ceil(radius * max(values(step)[0], 1))
+                else radius * ceil_div(size, if align then max(count - 1, 1) else count)
+    let at = (index_column(count, step.dtype) + 0.5) * step - 0.5
+    let cells = aten.floor(at) + aten.arange.start(1 - reach, 1 + reach)
+    let t = aten.clamp(aten.abs(cells - at) / aten.clamp_min(step, 1), max: radius)
     let kernel = if radius == 1 then 1 - t
                  else if radius == 2 then cubic_weight(t, -0.5)
                  else aten.sinc(t) * aten.sinc(t / 3)
-    let shares = select(aten.logical_and(cells >= 0, cells < x.shape[dim]), kernel, 0)
-    => resampled(x, dim, clamped_cells(cells, x.shape[dim]), shares / circle.sum(shares, [1], true))
+    let shares = select(aten.logical_and(cells >= 0, cells < size), kernel, 0)
+    => [cells, shares / circle.sum(shares, [1], true)]
+}
+
+/// PyTorch resizes bytes in fixed point, with the finest steps on which each weight fits an i16. The weights
+/// of a cell that is named twice are added first.
+def resampled_bytes(x: tensor, dim: int, cells: tensor, shares: tensor) {
+    let same = equal(aten.unsqueeze(cells, 2), aten.unsqueeze(cells, 1))
+    let first = equal(aten.argmax(same, 2), aten.arange(cells.shape[1]))
+    let merged = select(first, circle.sum(select(same, aten.unsqueeze(shares, 1), 0), [2], false), 0)
+    let fits = aten.max(merged) * constant([pow(2, p) for p in range(1, 23)], shares.dtype[22]) < 32767.5
+    let unit = aten.prod(cast(fits, shares.dtype) + 1)
+    let weights = cast(aten.trunc(merged * unit + select(merged < 0, -0.5, 0.5)), i32)
+    let sums = resampled(cast(x, i32), dim, cells, weights) + cast(unit / 2, i32)
+    => cast(aten.clamp(aten.floor_divide(sums, cast(unit, i32)), 0, 255), u8)
+}
+
+def weighted_along(x: tensor, dim: int, mode: str, count: int, step: tensor, align: bool) {
+    let [cells, shares] = if mode == "linear" or mode == "cubic" then interpolated_cells(count, step, align, mode == "cubic")
+                          else antialiased_cells(x.shape[dim], count, step, mode, align)
+    let inside = clamped_cells(cells, x.shape[dim])
+    => if x.dtype == u8 then resampled_bytes(x, dim, inside, shares) else resampled(x, dim, inside, shares)
 }
 
 def resized_along(x: tensor, dim: int, mode: str, count: int, scale: float, align: bool) {
-    let step = resize_step(x.shape[dim], count, scale, align)
+    let step = resize_step(x.shape[dim], count, scale, align, f32)
     => if mode == "nearest" then nearest_along(x, dim, count, step, 0)
        else if mode == "nearest-exact" then nearest_along(x, dim, count, step, 0.5)
-       else if mode == "cubic" then interpolated_along(x, dim, count, step, align, true)
-       else if proved(x.shape[dim] == count) then x
-       else if mode == "linear" then interpolated_along(x, dim, count, step, align, false)
-       else antialiased_along(x, dim, count, step, mode)
+       else if proved(x.shape[dim] == count) and (mode != "cubic" or x.dtype == u8) then x
+       else if x.dtype == u8 then weighted_along(x, dim, mode, count, resize_step(x.shape[dim], count, scale, align, f64), align)
+       else weighted_along(x, dim, mode, count, step, align)
 }
 
 /// Whether the scale factor says no more than the sizes do.
@@ -72,7 +91,8 @@ def nearest_scales(x: tensor, sizes: int[], scales: float[]) =
 def resized(x: tensor, mode: str, sizes: int[], factors: float[], align: bool = false) {
     let scales = if mode == "nearest" then nearest_scales(x, sizes, factors) else factors
     let nearest = mode == "nearest" or mode == "nearest-exact"
-    where nearest or is_float(x.dtype) else "only floats can be interpolated"
+    where nearest or is_float(x.dtype) or x.dtype == u8 and x.rank == 4
+        else "only floats, and images of u8, can be interpolated"
     let plain = x.rank == 4 and is_float(x.dtype)
         and (align or all([is_plain_scale(x.shape[a + 2], sizes[a], scales[a]) for a in [0, 1]]))
     => if plain and nearest
@@ -161,6 +181,8 @@ for [Resize, mode] in [
     rule upsample2d {
         Resize(x, sizes, align, h, w) => resized(x, mode, sizes, [h ?? 0, w ?? 0], align)
         example Resize(some_image(2), [3, 7], true)
+        example Resize(within(u8[1, 1, 7, 4], 0, 255), [3, 5], false)
+        example Resize(f32[1, 1, $n + 2, 2], [3, 2], false)
     }
 }
 

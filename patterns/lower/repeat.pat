@@ -55,24 +55,33 @@ rule repeat_interleave_by_tensor {
     aten.repeat_interleave.self_Tensor(x, counts, dim, size)
     let y = row_unless_axis(x, dim)
     let d = axis(y, dim ?? 0)
-    => circle.gather(y, aten.repeat_interleave.Tensor(circle.broadcast_to(counts, [y.shape[d]]), size), d)
+    let at = aten.repeat_interleave.Tensor(circle.broadcast_to(counts, [y.shape[d]]), size)
+    => if at is core.first(every, count, 0, n) then core.first(circle.gather(y, every, d), count, d, n)
+       else circle.gather(y, at, d)
 
     example aten.repeat_interleave.self_Tensor(f32[2, 3], constant([2, 0, 1], i64[3]), 1)
-}
-
-/// For each of `n` positions, how many of the `marks` it has reached.
-pub def marks_reached(marks: tensor, n: int) {
-    let reached = marks <= aten.unsqueeze(positions_below(n, marks.dtype), 1)
-    => cast(aten.sum.dim_IntList(reached, [1], dtype: i32), marks.dtype)
+    example aten.repeat_interleave.self_Tensor(f32[2, 3], within(i64[3], 0, 3), 1)
 }
 
 rule repeated_positions {
     aten.repeat_interleave.Tensor(counts, size)
-    where size != none or counts is const _ else "the result's size depends on the data: give `output_size`"
+    where size != none or counts is const _
     => marks_reached(aten.cumsum(counts, 0, dtype: counts.dtype), size ?? int(sum(values(counts))))
 
     example aten.repeat_interleave.Tensor(within(i64[3], 2, 2), output_size: 6)
     reject  aten.repeat_interleave.Tensor(within(i64[3], 0, 2))
+}
+
+/// One position more than there are keeps every tensor before the last from being empty.
+rule repeated_positions_by_data {
+    aten.repeat_interleave.Tensor(counts, none)
+    where counts.rank == 1 and maybe(numel(counts) > 0)
+    let total = circle.sum(cast(counts, i32), [0], false)
+    let n = size_in(total, none)
+    let found = marks_reached(circle.cumsum(cast(counts, i32), 0), n + 1)
+    => core.first(cast(aten.clamp_max(found, numel(counts) - 1), counts.dtype), total, 0, n)
+
+    example aten.repeat_interleave.Tensor(within(i64[3], 0, 2))
 }
 
 rule meshgrid {

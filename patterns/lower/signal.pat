@@ -1,4 +1,4 @@
-// Windows, frequencies, spectrograms and slopes of sampled signals.
+// Windows, frequencies and slopes of sampled signals.
 
 #[finite]
 stage lower
@@ -64,27 +64,6 @@ for [A, direction] in [[aten.fft_fftshift, 1], [aten.fft_ifftshift, -1]] {
         example A(f32[2, 5])
         example A(f32[3, 2], [-2])
     }
-}
-
-/// Rows 2k and 2k + 1 give the real and the imaginary part of frequency k, for frames of `n` samples.
-def fourier_matrix(count: int, n: int) {
-    let angles = constant([-2 * PI * (k * i % n) / n for k in range(count) for i in range(n)], f32[count, n])
-    => circle.reshape(aten.stack([circle.cos(angles), circle.sin(angles)], 1), [2 * count, n])
-}
-
-/// A convolution with the windowed waves. The two parts of each result lie along a last axis.
-rule stft {
-    aten.stft(x, n, hop, length, window, normalized, onesided, false, align)
-    where align != true else "align_to_window is not supported"
-    let [count, width] = [if onesided == false then n else div(n, 2) + 1, length ?? n]
-    let margins = [div(n - width, 2), ceil_div(n - width, 2)]
-    let taper = aten.constant_pad_nd(window ?? aten.ones([width]), margins)
-    let waves = fourier_matrix(count, n) * taper * (if normalized then 1 / sqrt(n) else 1.0)
-    let y = aten.conv1d(aten.unsqueeze(x, -2), aten.unsqueeze(waves, 1), none, [hop ?? div(n, 4)])
-    => aten.mT(aten.unflatten.int(y, -2, [count, 2]))
-
-    example aten.stft(f32[2, $n + 6], 4, 2, none, weights(f32[4]), return_complex: false)
-    example aten.stft(f32[7], 5, none, 2, none, true, false, false)
 }
 
 /// Central differences, and at the ends one-sided ones of that order.

@@ -42,6 +42,8 @@ class Options(TypedDict, total=False):
     channels_last: str | Sequence[str]
     params_as_inputs: bool
     field_names: bool
+    pad_outputs: bool
+    random: str | None
     sizes: Mapping[str, Sequence[int]]
     weights: int | None
     activations: int | None
@@ -63,6 +65,8 @@ _DEFAULTS: Options = {
     "channels_last": [],
     "params_as_inputs": False,
     "field_names": False,
+    "pad_outputs": False,
+    "random": None,
     "sizes": {},
     "weights": None,
     "activations": None,

@@ -85,6 +85,8 @@ struct Settings {
     channels_last: Vec<String>,
     params_as_inputs: bool,
     field_names: bool,
+    pad_outputs: bool,
+    random: Option<String>,
     sizes: Vec<(String, Vec<i64>)>,
     weights: Option<u8>,
     activations: Option<u8>,
@@ -111,6 +113,9 @@ impl Settings {
         options.channels_last = self.channels_last;
         options.params_as_inputs = self.params_as_inputs;
         options.field_names = self.field_names;
+        options.pad_outputs = self.pad_outputs;
+        options.random =
+            self.random.map(|source| source.parse()).transpose().map_err(Error::Options)?;
         options.sizes = self.sizes;
         options.weights = self.weights;
         options.activations = self.activations;

@@ -35,6 +35,10 @@ pub struct Options {
     /// Fixes the shapes of the inputs with these names. `KEY:NAME` is for the signature `KEY` alone, and
     /// makes one for each `KEY` if there is only one program.
     pub sizes: Vec<(String, Vec<i64>)>,
+    /// Gives each output whose size depends on data its greatest size, with zeros at the end, and adds its count.
+    pub pad_outputs: bool,
+    /// Where random numbers come from. Without a source, a model that draws some is refused.
+    pub random: Option<crate::Random>,
     /// Quantises weights to 16, 8 or 4 bits, in the target's formats.
     pub weights: Option<u8>,
     /// Quantises activations to 8 or 16 bits, which needs `calibrate`. Weights then have 8 by default.
@@ -61,6 +65,8 @@ impl Default for Options {
             constant_inputs: false,
             field_names: false,
             sizes: Vec::new(),
+            pad_outputs: false,
+            random: None,
             weights: None,
             activations: None,
             calibrate: None,

@@ -2,21 +2,26 @@
 
 use std::collections::HashMap;
 
-use circlet_engine::rewrite::{Rewriter, RuleSet};
-use circlet_engine::{Array, Constant, Graph, Node, Port, Value};
+use circlet_engine::rewrite::{RewriteError, Rewriter, RuleSet};
+use circlet_engine::{Array, Constant, Graph, Model, Node, Port, Size, Value};
 use itertools::Itertools;
 
 use super::compare;
 use super::trace::Trace;
 use super::trial::Trial;
 use crate::Stage;
-use crate::rewrite::custom;
+use crate::rewrite::{counts, custom, loops};
 
 /// The outputs of a graph, with `None` for one that a rule has marked as unsupported.
 pub type Outputs = Vec<Option<Array>>;
 
 /// A graph of operators that all have kernels.
-pub struct Runnable(Graph);
+pub struct Runnable {
+    main: Graph,
+    bodies: Vec<Graph>,
+    /// Each size that depends on data, and a graph that computes it.
+    counts: Vec<(Size, Graph)>,
+}
 
 /// Why a graph cannot be run.
 pub enum Obstacle {
@@ -54,25 +59,45 @@ impl Runnable {
         }
         let expanded = custom::expand_all(&mut graph, rules);
         expanded.map_err(|e| Obstacle::NotLowered(e.to_string()))?.map_err(Obstacle::NoKernel)?;
-        let has_numbers = graph.outputs().iter().any(|p| !is_unsupported(&graph[p.tensor.node]));
-        for id in graph.operations() {
-            let node = &graph[id];
-            if is_unsupported(node) {
-                if !has_numbers || graph.users(id).any(|user| graph[user].is_operation()) {
-                    return Err(Obstacle::NoKernel("it marks its result as unsupported".into()));
-                }
-            } else if lacks_kernel(node) && run_time_size(node).or(marked_output(node)).is_none() {
-                return Err(Obstacle::NoKernel(format!("{} has no kernel", node.op().name())));
-            }
+        let failed = |error: RewriteError| Obstacle::NotLowered(error.to_string());
+        let mut bodies = vec![graph];
+        loops::outline(&mut bodies, rules).map_err(failed)?;
+        let mut main = bodies.remove(0);
+        let counts = counts::sources(&main).into_iter().map(|(count, size)| {
+            let mut counting = main.clone();
+            counting.set_outputs(vec![Port::new("count", count)]);
+            counts::cut(&mut counting, rules).map(|()| (size, counting))
+        });
+        let counts = counts.try_collect().map_err(failed)?;
+        counts::cut(&mut main, rules).map_err(failed)?;
+        [&main]
+            .into_iter()
+            .chain(&bodies)
+            .try_for_each(|graph| require_kernels(graph, !bodies.is_empty()))?;
+        Ok(Runnable { main, bodies, counts })
+    }
+
+    fn compute(&self, graph: Graph, trial: &Trial) -> Result<Vec<Array>, String> {
+        let bodies = self.bodies.iter().map(|body| at_sizes_of(body, trial).map(|(body, _)| body));
+        let graphs = [Ok(graph)].into_iter().chain(bodies).try_collect()?;
+        circlet_circle::run(&Model::new(graphs), trial.inputs.clone())
+            .map_err(|error| error.to_string())
+    }
+
+    fn with_counts(&self, trial: &Trial) -> Result<Trial, String> {
+        let mut trial = trial.clone();
+        for (size, counting) in &self.counts {
+            let count = self.compute(at_sizes_of(counting, &trial)?.0, &trial)?[0].numbers().next();
+            trial.counts.extend(count.map(|count| (size.clone(), count.as_f64() as i64)));
         }
-        Ok(Runnable(graph))
+        Ok(trial)
     }
 
     pub fn run(&self, trial: &Trial) -> Result<Outputs, String> {
-        let (graph, is_computed) = self.at_sizes_of(trial)?;
+        let trial = &self.with_counts(trial)?;
+        let (graph, is_computed) = at_sizes_of(&self.main, trial)?;
         let types = graph.outputs().iter().map(|port| graph.ty(port.tensor).clone()).collect_vec();
-        let arrays = circlet_circle::run(&graph.into(), trial.inputs.clone());
-        let arrays = arrays.map_err(|error| error.to_string())?;
+        let arrays = self.compute(graph, trial)?;
         for (ty, array) in types.iter().zip(&arrays) {
             if ty.dims().is_some_and(|dims| dims != array.shape()) {
                 return Err(format!("a result of type {ty} has the shape {:?}", array.shape()));
@@ -83,50 +108,68 @@ impl Runnable {
     }
 
     pub fn step_of_output(&self, place: usize) -> f64 {
-        self.0.outputs().get(place).map_or(0.0, |port| compare::step_of(&self.0, port.tensor))
+        self.main.outputs().get(place).map_or(0.0, |port| compare::step_of(&self.main, port.tensor))
     }
 
     /// Every value that the graph has or computes.
     pub fn trace(&self, trial: &Trial) -> Option<Trace> {
-        Trace::of(self.at_sizes_of(trial).ok()?.0, trial)
+        let trial = self.with_counts(trial).ok().filter(|_| self.bodies.is_empty())?;
+        Trace::of(at_sizes_of(&self.main, &trial).ok()?.0, &trial)
     }
+}
 
-    /// A copy with known sizes and only the outputs that can be computed, and which those are.
-    fn at_sizes_of(&self, trial: &Trial) -> Result<(Graph, Vec<bool>), String> {
-        let (old, mut new) = (&self.0, Graph::default());
-        let mut copies = HashMap::new();
-        for Port { name, tensor, .. } in old.inputs() {
-            copies.insert(*tensor, new.add_input(name, trial.bind_type(old.ty(*tensor))));
+fn require_kernels(graph: &Graph, has_bodies: bool) -> Result<(), Obstacle> {
+    let has_numbers = graph.outputs().iter().any(|p| !is_unsupported(&graph[p.tensor.node]));
+    for id in graph.operations() {
+        let node = &graph[id];
+        let runs =
+            node.op().kernel().is_some() || has_bodies && node.op().name() == "circle.while_loop";
+        if is_unsupported(node) {
+            if !has_numbers || graph.users(id).any(|user| graph[user].is_operation()) {
+                return Err(Obstacle::NoKernel("it marks its result as unsupported".into()));
+            }
+        } else if !runs && run_time_size(node).or(marked_output(node)).is_none() {
+            return Err(Obstacle::NoKernel(format!("{} has no kernel", node.op().name())));
         }
-        for id in old.order().into_iter().filter(|id| !old[*id].is_input()) {
-            let node = &old[id];
-            let mut copy = |leaf: &Value| match leaf.as_tensor() {
-                Some(tensor) => copies.get(&tensor).copied().into(),
-                None => trial.bind(leaf),
-            };
-            let results = if let Some(constant) = node.constant() {
-                vec![new.add_constant(constant.clone())]
-            } else if let Some(size) = run_time_size(node) {
-                let size = copy(size).as_number().ok_or("a size depends on the data")?;
-                let scalar = node.types()[0].dtype.storage;
-                vec![new.add_constant(Constant::literal(Array::filled(scalar, &[], size), scalar))]
-            } else if let Some(output) = marked_output(node) {
-                copy(output).as_tensor().into_iter().collect()
-            } else if is_unsupported(node) {
-                vec![]
-            } else {
-                let args = node.args().iter().map(|arg| arg.map_leaves(&mut copy)).collect_vec();
-                let types = node.types().iter().map(|ty| trial.bind_type(ty)).collect_vec();
-                let copied = new.add_node(node.op(), args, types, None);
-                (0..node.types().len()).map(|index| copied.result(index)).collect()
-            };
-            copies.extend((0..).map(|index| id.result(index)).zip(results));
-        }
-        let outputs = old.outputs().into_iter();
-        let outputs = outputs.map(|p| Some(Port::new(p.name, *copies.get(&p.tensor)?)));
-        let outputs = outputs.collect_vec();
-        let is_computed = outputs.iter().map(Option::is_some).collect();
-        new.set_outputs(outputs.into_iter().flatten().collect());
-        Ok((new, is_computed))
     }
+    Ok(())
+}
+
+/// A copy with known sizes and only the outputs that can be computed, and which those are.
+fn at_sizes_of(old: &Graph, trial: &Trial) -> Result<(Graph, Vec<bool>), String> {
+    let mut new = Graph::default();
+    let mut copies = HashMap::new();
+    for Port { name, tensor, .. } in old.inputs() {
+        copies.insert(*tensor, new.add_input(name, trial.bind_type(old.ty(*tensor))));
+    }
+    for id in old.order().into_iter().filter(|id| !old[*id].is_input()) {
+        let node = &old[id];
+        let mut copy = |leaf: &Value| match leaf.as_tensor() {
+            Some(tensor) => copies.get(&tensor).copied().into(),
+            None => trial.bind(leaf),
+        };
+        let results = if let Some(constant) = node.constant() {
+            vec![new.add_constant(constant.clone())]
+        } else if let Some(size) = run_time_size(node) {
+            let size = copy(size).as_number().ok_or("a size depends on the data")?;
+            let scalar = node.types()[0].dtype.storage;
+            vec![new.add_constant(Constant::literal(Array::filled(scalar, &[], size), scalar))]
+        } else if let Some(output) = marked_output(node) {
+            copy(output).as_tensor().into_iter().collect()
+        } else if is_unsupported(node) {
+            vec![]
+        } else {
+            let args = node.args().iter().map(|arg| arg.map_leaves(&mut copy)).collect_vec();
+            let types = node.types().iter().map(|ty| trial.bind_type(ty)).collect_vec();
+            let copied = new.add_node(node.op(), args, types, None);
+            (0..node.types().len()).map(|index| copied.result(index)).collect()
+        };
+        copies.extend((0..).map(|index| id.result(index)).zip(results));
+    }
+    let outputs = old.outputs().into_iter();
+    let outputs = outputs.map(|p| Some(Port::new(p.name, *copies.get(&p.tensor)?)));
+    let outputs = outputs.collect_vec();
+    let is_computed = outputs.iter().map(Option::is_some).collect();
+    new.set_outputs(outputs.into_iter().flatten().collect());
+    Ok((new, is_computed))
 }

@@ -57,8 +57,13 @@ fn graph_json(graph: &Graph, trial: &Trial) -> Json {
         }
         let args = node.op().params.iter().zip(node.args());
         let args = args.filter(|(param, _)| !param.attributes.ignore);
-        let args =
-            args.map(|(param, arg)| json!([param.name, value_json(&trial.bind(arg), &tensor)]));
+        let args = args.map(|(param, arg)| {
+            let value = value_json(&trial.bind(arg), &tensor);
+            json!([
+                param.name,
+                if param.attributes.pairs { json!({"pairs": value}) } else { value }
+            ])
+        });
         json!({"call": [node.op().name(), args.collect_vec()]})
     });
     let outputs = graph.outputs().into_iter().map(|port| tensor(port.tensor));

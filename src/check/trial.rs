@@ -24,6 +24,8 @@ const KINDS: [(Kind, i64); 4] =
 pub struct Trial {
     pub inputs: Vec<Array>,
     size_offset: i64,
+    /// The sizes that depend on the inputs' values, once they have been computed.
+    pub counts: Vec<(Size, i64)>,
 }
 
 impl Trial {
@@ -36,7 +38,7 @@ impl Trial {
     /// The kinds take turns.
     pub fn numbered(example: &Example, number: u64) -> Option<Trial> {
         let (kind, size_offset) = KINDS[number as usize % KINDS.len()];
-        let mut trial = Trial { inputs: Vec::new(), size_offset };
+        let mut trial = Trial { inputs: Vec::new(), size_offset, counts: Vec::new() };
         for (index, (port, range)) in (0..).zip(example.graph.inputs().iter().zip(&example.ranges))
         {
             let ty = trial.bind_type(example.graph.ty(port.tensor));
@@ -47,7 +49,16 @@ impl Trial {
     }
 
     fn bind_size(&self, size: &Size) -> Size {
-        let value_of = |symbol: &Symbol| Some(Size::Known(symbol.hint? + self.size_offset));
+        let counted = |name: String| {
+            self.counts.iter().find(|(own, _)| own.to_string() == name).map(|(_, n)| *n)
+        };
+        if let Some(count) = counted(size.to_string()) {
+            return count.into();
+        }
+        let value_of = |symbol: &Symbol| {
+            let drawn = symbol.hint.map(|hint| hint + self.size_offset);
+            drawn.or_else(|| counted(format!("${}", symbol.name))).map(Size::Known)
+        };
         size.substitute(&value_of).unwrap_or_else(|| size.clone())
     }
 

@@ -50,6 +50,12 @@ pub struct PortArgs {
     /// Names outputs after the fields of named tuples and dataclasses
     #[arg(long)]
     field_names: bool,
+    /// Gives each output whose size depends on data its greatest size, and adds its count
+    #[arg(long)]
+    pad_outputs: bool,
+    /// Where random numbers come from: `input` for more inputs, or `seed` for a counter that is state
+    #[arg(long, value_name = "SOURCE")]
+    random: Option<crate::Random>,
     /// Fixes the shape of an input that was exported with dynamic sizes; KEY:NAME does so in one signature
     #[arg(long, value_name = "NAME=2x128", value_parser = named_shape)]
     size: Vec<(String, Vec<i64>)>,
@@ -156,6 +162,8 @@ impl Settings {
         options.channels_last = self.ports.channels_last;
         options.params_as_inputs = self.ports.params_as_inputs;
         options.field_names = self.ports.field_names;
+        options.pad_outputs = self.ports.pad_outputs;
+        options.random = self.ports.random;
         options.sizes = self.ports.size;
         self.quantizer.apply(options)?;
         Ok(converter)

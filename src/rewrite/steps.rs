@@ -7,7 +7,7 @@ use itertools::Itertools;
 use self::Input::{Any, Pt2};
 use crate::Stage::{self, Aten, Fuse, Layout, Legalize, Lower, Quantize, Simplify, Sizes, Tidy};
 use crate::rewrite::pipeline::{Pipeline, op};
-use crate::rewrite::{custom, legality, ports, precision, refusal};
+use crate::rewrite::{counts, custom, legality, loops, ports, precision, random, refusal};
 use crate::{Error, quantizer};
 
 /// The kinds of file that a step is for.
@@ -30,13 +30,17 @@ pub const STEPS: &[(Stage, Input, Step)] = &[
     (Lower, Pt2, |p, model| compute_in_f32(p, model, &[Scalar::F16, Scalar::Bf16])),
     (Lower, Pt2, refusal::remember_sources),
     (Lower, Pt2, rules_alone),
+    (Lower, Pt2, random::supply),
     (Lower, Pt2, refusal::stop_if_not_lowered),
+    (Lower, Pt2, |p, model| Ok(loops::outline(&mut model.graphs, p.rules).map(drop)?)),
+    (Lower, Pt2, counts::name_sources),
     // After it, so that constants are folded at full precision.
     (Simplify, Pt2, |p, model| compute_in_f32(p, model, &[Scalar::F64])),
     (Simplify, Any, narrow_ports),
     (Simplify, Pt2, make_ports_channels_last),
     (Simplify, Any, custom::expand_what_target_lacks),
     (Simplify, Any, rules_alone),
+    (Simplify, Pt2, counts::settle),
     (Quantize, Pt2, rules_beside_simplify),
     (Layout, Pt2, |p, model| make_ports_quantized(p, model, p.options.activations.is_none())),
     (Layout, Any, plan_layout),
@@ -47,6 +51,7 @@ pub const STEPS: &[(Stage, Input, Step)] = &[
     (Legalize, Pt2, share_varying_sizes),
     (Legalize, Any, custom::expand_what_target_lacks),
     (Legalize, Any, legalize),
+    (Legalize, Any, legalize_new_loops),
     (Sizes, Any, compute_sizes),
     (Sizes, Any, refusal::stop_if_anything_is_left),
     (Sizes, Any, legality::hold_against_target),
@@ -148,7 +153,14 @@ fn legalize(pipeline: &mut Pipeline, model: &mut Model) -> Done {
         // Folding and merging can still have given a rule something to match.
         rewriter.follow_up(&[Legalize], None)?;
         legalize_outputs(rewriter, output, &[Legalize])
-    })?;
+    })
+}
+
+fn legalize_new_loops(pipeline: &mut Pipeline, model: &mut Model) -> Done {
+    if loops::outline(&mut model.graphs, pipeline.rules)? {
+        share_varying_sizes(pipeline, model)?;
+        legalize(pipeline, model)?;
+    }
     match pipeline.options.stop_after {
         Some(Legalize) => refusal::stop_if_anything_is_left(pipeline, model),
         _ => Ok(()),

@@ -67,6 +67,9 @@ OPERANDS |= {("copy", "src"), ("rsub", "other")}
 
 COMMUTATIVE = words("aten.mul.Tensor")
 
+# Tagged random for their dropout, which their rules refuse.
+LAYERS = re.compile(r"attention|^(lstm|gru|rnn_)")
+
 # Tagged pointwise, but random.
 NOT_ELEMENTWISE = words("aten.rrelu")
 
@@ -123,6 +126,32 @@ VIEWS = {
     "inverse: undo.split_at": "tensor_split.indices",
     "when: unknown": "einsum",
 }
+
+# The operators that have a twin on complex numbers, by the arguments that may be complex.
+COMPLEX = {
+    "self": """alias clone contiguous detach lift_fresh_copy resolve_conj resolve_neg neg t mT squeeze
+        squeeze.dim squeeze.dims sum sum.dim_IntList mean mean.dim view reshape _unsafe_view permute
+        expand repeat flip roll unsqueeze flatten.using_ints unflatten.int slice.Tensor select.int
+        narrow transpose.int movedim.int cumsum fft_fftshift fft_ifftshift index.Tensor index_select
+        constant_pad_nd pad chunk split.Tensor split_with_sizes unbind.int to.dtype to.device
+        to.dtype_layout _to_copy zeros_like new_zeros real imag view_as_real abs angle sgn conj _conj
+        conj_physical _conj_physical exp log sqrt square reciprocal pow.Tensor_Scalar istft _fft_c2c
+        _fft_c2r fft_fft fft_fft2 fft_fftn fft_ifft fft_ifft2 fft_ifftn fft_irfft fft_irfft2
+        fft_irfftn fft_hfft fft_hfft2 fft_hfftn""",
+    "self other": """add.Tensor sub.Tensor mul.Tensor div.Tensor matmul where.self eq.Tensor ne.Tensor
+        type_as""",
+    "self mat2": "mm bmm",
+    "self vec2": "outer",
+    "self src": "copy slice_scatter select_scatter",
+    "tensors": "cat stack einsum",
+    "": """zeros complex polar view_as_complex stft _fft_r2c fft_rfft fft_rfft2 fft_rfftn fft_ihfft
+        fft_ihfft2 fft_ihfftn""",
+}
+PAIRS_OF = {f"aten.{name}": pairs for pairs, names in COMPLEX.items() for name in names.split()}
+# A twin is written through only where the inverse needs no axis, or has a twin too.
+SAME_INVERSE = r"undo\.reshape|aten\.(slice|select)_scatter"
+READ_ONLY = words("aten.real aten.conj aten._conj aten.conj_physical")
+
 VIEW_OF = {name: arguments for arguments, names in VIEWS.items() for name in names.split()}
 
 
@@ -210,8 +239,24 @@ def declaration(dialect: str, name: str, schema: Any) -> str | None:
     is_elementwise = torch.Tag.pointwise in overload.tags and full not in NOT_ELEMENTWISE
     attributes = "#[commutative]\n" * (full in COMMUTATIVE) + "#[elementwise]\n" * is_elementwise
     attributes += dtype_attribute(name, schema)
+    is_random = torch.Tag.nondeterministic_seeded in overload.tags and not LAYERS.search(name)
+    attributes += "#[import(random)]\n" * is_random
     attributes += f"#[python({PYTHON[full]})]\n" if full in PYTHON else ""
     return attributes + wrapped(f"op {full}(", with_view(name, schema, parameters), f"){returned}")
+
+
+def twin(name: str, schema: Any) -> str:
+    full = ".".join(filter(None, ["aten", name, schema.overload_name]))
+    if full not in PAIRS_OF:
+        return ""
+    parameters = with_view(name, schema, [parameter(name, a) or "" for a in schema.arguments])
+    for at, (argument, text) in enumerate(zip(schema.arguments, parameters, strict=True)):
+        if full in READ_ONLY or not re.search(SAME_INVERSE, text):
+            text = re.sub(r"\(inverse: [\w.]+\)", "", text)
+        if argument.name in words(PAIRS_OF[full]):
+            text = "#[pairs] " + text.replace("operand", "tensor")
+        parameters[at] = text.replace("aten.", "complex.")
+    return wrapped(f"op {full.replace('aten.', 'complex.', 1)}(", parameters, f"){results(schema)}")
 
 
 def is_wanted(dialect: str, name: str) -> bool:
@@ -237,6 +282,7 @@ def files() -> dict[Path, str]:
         known = full_name(schema) in dispatched
         if known and is_wanted(dialect, name) and (text := declaration(dialect, name, schema)):
             texts[FOLDER / f"{topic(dialect, name, text)}.pat"] += text
+            texts[FOLDER / "complex.pat"] += twin(name, schema) if dialect == "aten" else ""
     return texts
 
 

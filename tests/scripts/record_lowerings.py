@@ -41,6 +41,7 @@ MODULES = {
     "circle_custom": "tico",
     "quantized_decomposed": "torch.ao.quantization.fx._decomposed",
     "torchao": "torchao.quantization.quant_primitives",
+    "torchvision": "torchvision",
     "transformers": "transformers.integrations.moe",
 }
 
@@ -99,6 +100,19 @@ def channels_last(name: str, image: Tensor, *args: Any) -> Any:
     return [result.permute(0, 2, 3, 1) for result in as_list(results)]
 
 
+def as_complex(pairs: Any) -> Any:
+    if isinstance(pairs, list):
+        return [as_complex(item) for item in pairs]
+    return torch.view_as_complex(pairs.contiguous())
+
+
+def on_complex(name: str, args: dict[str, Any]) -> list[Tensor]:
+    if args.get("dtype"):
+        args["dtype"] = args["dtype"].to_complex()
+    results = [args["self"] + 0j] if name == "of_real" else as_list(call(f"aten.{name}", args))
+    return [torch.view_as_real(y.resolve_conj()) if y.is_complex() else y for y in results]
+
+
 def as_list(results: Any) -> list[Any]:
     return list(results) if isinstance(results, list | tuple) else [results]
 
@@ -122,6 +136,12 @@ def call(op: str, args: dict[str, Any]) -> Any:
         return channels_last(name, *args.values())
     if op == "core.round_to":
         return args["x"].to(DTYPES[args["format"]]).float()
+    if dialect == "complex":
+        return on_complex(op.removeprefix("complex."), args)
+    if op == "core.round_to_float8":
+        return args["x"].to(getattr(torch, f"float8_{args['format']}")).float()
+    if op == "core.from_float8":
+        return args["bits"].view(getattr(torch, f"float8_{args['format']}")).float()
     if op == "core.masked_read":
         return torch.ops.aten.index.Tensor(args["x"], args["indices"])
     if dialect in MODULES:
@@ -148,6 +168,8 @@ def run(nodes: list[Any], outputs: list[Any], device: str = "cpu") -> list[Any]:
                 return results[node][index]
             case {"tensor": text}:
                 return parse(text).to(device)
+            case {"pairs": pairs}:
+                return as_complex(value(pairs))
             case {"float": text}:
                 return float(text)
             case {"dtype": name}:

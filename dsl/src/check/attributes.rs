@@ -52,7 +52,15 @@ pub const ON_OPS: &[Known<OpAttributes>] = &[
         op.dtype = Computes { promoted, bool, autocast }
     }),
     ("import", 1..=1, |op, args| {
-        op.import = args.choice(None, &[("dropped", Import::Dropped), ("item", Import::Item)])
+        op.import = args.choice(
+            None,
+            &[
+                ("dropped", Import::Dropped),
+                ("item", Import::Item),
+                ("random", Import::Random),
+                ("subset", Import::Subset),
+            ],
+        )
     }),
     ("python", 1..=4, |op, args| op.python = args.all()),
 ];
@@ -63,6 +71,7 @@ pub const ON_OP_PARAMS: &[Known<ParamAttributes>] = &[
     }),
     ("field", 1..=1, |param, args| param.field = args.next()),
     ("result", 0..=0, |param, _| param.result = true),
+    ("pairs", 0..=0, |param, _| param.pairs = true),
     ("ignore", 0..=0, |param, _| param.ignore = true),
     ("axis", 0..=1, |param, args| {
         param.axis = Some(if args.has("result") { AxisOf::Result } else { AxisOf::FirstOperand })

@@ -66,8 +66,9 @@ fn signature(builtin: Builtin, count: usize) -> Signature {
             ("axis", Of(Ty::INT | Ty::NONE)),
         ],
         Permuted => vec![("dtype", Of(Ty::DTYPE)), ("permutation", ints())],
-        Parts | SourceOf => vec![("size", Of(Ty::INT))],
-        SizesVary | SharesWeights => vec![],
+        SizeIn => vec![("count", Of(Ty::TENSOR)), ("most", Of(Ty::INT | Ty::NONE))],
+        Parts | SourceOf | UpperBound => vec![("size", Of(Ty::INT))],
+        SizesVary | SharesWeights | SomeGraph => vec![],
         Within | Weights => bounds(Ty::TYPE),
         _ => vec![("number", Of(Ty::SCALAR))],
     };
@@ -87,7 +88,7 @@ fn signature(builtin: Builtin, count: usize) -> Signature {
 fn result(builtin: Builtin, args: &[Ty]) -> Ty {
     use Builtin::*;
     match builtin {
-        Len | IndexOf | FloorDiv | Floor | Ceil | Int => Ty::INT,
+        Len | IndexOf | FloorDiv | Floor | Ceil | Int | SizeIn | UpperBound => Ty::INT,
         Range | Broadcast => Ty::list(Ty::INT),
         Reversed | Sorted => Ty::list(args[0].item()),
         Zip => Ty::list(Ty::tuple(args.iter().map(Ty::item).collect())),
@@ -97,6 +98,7 @@ fn result(builtin: Builtin, args: &[Ty]) -> Ty {
         Sqrt | Exp | Log | Pow | Float => Ty::FLOAT,
         Promote | Quant | Permuted => Ty::DTYPE,
         Convert => Ty::SCALAR,
+        SomeGraph => Ty::GRAPH,
         Limits => Ty::tuple(vec![Ty::SCALAR; 2]),
         Parts => Ty::tuple(vec![Ty::STR, Ty::INT, Ty::INT]),
         SourceOf => Ty::tuple(vec![Ty::TENSOR, Ty::INT | Ty::NONE, Ty::INT, Ty::INT]),
@@ -115,7 +117,7 @@ impl<'a> Body<'_, 'a> {
         args: &'a [Arg],
         site: Span,
     ) -> Typed {
-        if let Builtin::Within | Builtin::Weights | Builtin::MadeIn = builtin {
+        if let Builtin::Within | Builtin::Weights | Builtin::MadeIn | Builtin::SomeGraph = builtin {
             self.use_in_tests_only(site, &format!("`{name}` can be used"));
         }
         let Signature { params, required, variadic } = signature(builtin, args.len());

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Mutex;
 
-use circlet_engine::{Array, Bytes, Constant, Model, Op, Port, Scalar};
+use circlet_engine::{Array, Bytes, Constant, Model, Op, Port, Scalar, Value};
 use flatbuffers::FlatBufferBuilder;
 use rustc_hash::FxHashMap;
 
@@ -72,9 +72,22 @@ pub fn write(
 pub fn write_to(model: &Model, options: &WriteOptions, sink: &dyn Sink) -> Result<Summary, Error> {
     let mut writer = Writer { format: options.format, ..Writer::default() };
     let mut subgraphs = Vec::new();
+    let callers = model.graphs.iter().filter(|_| model.graphs.len() > 1);
+    let conds = callers
+        .flat_map(|graph| graph.live_nodes().map(|id| &graph[id]))
+        .filter(|node| node.op().name() == "circle.cond");
+    let branches: Vec<usize> = conds
+        .flat_map(|node| node.args())
+        .filter_map(|arg| if let Value::Graph(index) = arg { Some(*index) } else { None })
+        .collect();
     for (index, graph) in model.graphs.iter().enumerate() {
-        let output_signatures = options.output_shape_signatures || !model.is_entry(index);
-        subgraphs.push(subgraph::write(&mut writer, graph, index, output_signatures)?);
+        subgraphs.push(subgraph::write(
+            &mut writer,
+            graph,
+            index,
+            options.output_shape_signatures,
+            branches.contains(&index),
+        )?);
     }
     let signatures = writer.signatures(model, &subgraphs)?;
     let metadata = writer.metadata(model)?;

@@ -259,6 +259,14 @@ impl Graph {
         node.result(0)
     }
 
+    /// Adds an input before the one in that place.
+    #[doc(hidden)]
+    pub fn insert_input(&mut self, place: usize, name: &str, ty: TensorType) -> Tensor {
+        let input = self.add_input(name, ty);
+        self.inputs[place..].rotate_right(1);
+        input
+    }
+
     #[doc(hidden)]
     pub fn add_constant(&mut self, constant: Constant) -> Tensor {
         let types = Arc::new([constant.ty().clone()]);

@@ -13,6 +13,7 @@ use crate::symbols::Symbols;
 
 mod arguments;
 mod control;
+mod exotic;
 mod floats;
 mod memory;
 mod meta;
@@ -20,6 +21,7 @@ mod names;
 mod node;
 mod numbers;
 mod ports;
+mod scan;
 mod storage;
 mod target;
 
@@ -37,12 +39,14 @@ struct Context<'a> {
     targets: FxHashMap<&'a str, Rc<Target<'a>>>,
     graphs: Vec<Graph>,
     source_operators: usize,
+    /// How many operators have drawn random numbers.
+    draws: i64,
 }
 
 impl<'a> Context<'a> {
     fn new(ops: &'a OpTable, symbols: Symbols<'a>) -> Context<'a> {
-        let (metas, targets, graphs, source_operators) = Default::default();
-        Context { ops, symbols, metas, targets, graphs, source_operators }
+        let (metas, targets, graphs, source_operators, draws) = Default::default();
+        Context { ops, symbols, metas, targets, graphs, source_operators, draws }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::schema::{SymValue, TensorMeta};
+use crate::schema::{self, Kind, SymValue, TensorMeta};
 
 pub const MOST_DIMENSIONS: usize = 64;
 
@@ -23,7 +23,22 @@ impl Layout {
     /// `None` if it depends on data.
     pub fn recorded(meta: &TensorMeta) -> Option<Layout> {
         let hints = |ints: &[SymValue]| ints.iter().map(SymValue::hint).collect::<Option<_>>();
-        Layout::new(hints(&meta.sizes)?, hints(&meta.strides)?, meta.storage_offset.hint()?)
+        let layout =
+            Layout::new(hints(&meta.sizes)?, hints(&meta.strides)?, meta.storage_offset.hint()?)?;
+        Some(layout.for_kind(schema::kind(meta.dtype)))
+    }
+
+    /// That of the numbers which a graph holds for elements of this kind.
+    pub fn for_kind(mut self, kind: Kind) -> Layout {
+        if kind == Kind::Complex {
+            self.strides
+                .iter_mut()
+                .chain([&mut self.offset])
+                .for_each(|n| *n = n.saturating_mul(2));
+            self.sizes.push(2);
+            self.strides.push(1);
+        }
+        self
     }
 
     /// The size and stride of each dimension that has more than one index.

@@ -5,6 +5,7 @@
 mod archive;
 mod error;
 mod foreign;
+mod guards;
 mod import;
 mod known;
 mod layout;

@@ -52,7 +52,26 @@ pub fn parse(json: Bytes, release: &Release) -> Result<Program> {
     })
 }
 
-/// The type that a dtype's number stands for, or else what kind of type it is.
+/// What the elements of a tensor are, where a graph holds others in their place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Plain,
+    /// Pairs of floats, along one more axis.
+    Complex,
+    /// The values of 8-bit floats in that format.
+    Float8(&'static str),
+}
+
+pub fn kind(dtype: u32) -> Kind {
+    match dtype {
+        9..=11 => Kind::Complex,
+        29 => Kind::Float8("e4m3fn"),
+        30 => Kind::Float8("e5m2"),
+        _ => Kind::Plain,
+    }
+}
+
+/// The type that holds what a dtype's number stands for, or else why none does.
 pub fn scalar(dtype: u32) -> Result<Scalar, &'static str> {
     Ok(match dtype {
         1 => Scalar::U8,
@@ -60,16 +79,15 @@ pub fn scalar(dtype: u32) -> Result<Scalar, &'static str> {
         3 => Scalar::I16,
         4 => Scalar::I32,
         5 => Scalar::I64,
-        6 => Scalar::F16,
-        7 => Scalar::F32,
-        8 => Scalar::F64,
+        6 | 9 => Scalar::F16,
+        7 | 10 | 29 | 30 => Scalar::F32,
+        8 | 11 => Scalar::F64,
         12 => Scalar::Bool,
         13 => Scalar::Bf16,
         28 => Scalar::U16,
         34 => Scalar::U32,
         35 => Scalar::U64,
-        9..=11 => return Err("complex numbers are not supported"),
-        29..=33 => return Err("8-bit floats are not supported"),
+        31..=33 => return Err("of the 8-bit floats, only e4m3fn and e5m2 are supported"),
         _ => return Err("the element type is unknown"),
     })
 }
@@ -245,7 +263,7 @@ pub enum Argument {
     #[serde(rename = "as_graph")]
     Graph { graph: Box<Graph> },
     #[serde(rename = "as_complex")]
-    Complex(Ignored),
+    Complex { real: Float, imag: Float },
     #[serde(rename = "as_custom_obj", alias = "as_strings", alias = "as_nested_tensors")]
     #[serde(alias = "as_int_lists", alias = "as_float_lists", alias = "as_string_to_argument")]
     Other(Ignored),

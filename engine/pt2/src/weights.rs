@@ -9,7 +9,7 @@ use crate::archive::Archive;
 use crate::error::{Error, Result};
 use crate::layout::{Layout, MOST_DIMENSIONS};
 use crate::pickle::{Id, Object, Pickle};
-use crate::schema::{self, WeightsConfig};
+use crate::schema::{self, Kind, WeightsConfig};
 
 /// A tensor whose strides repeat elements may stand for this many bytes more than it stores.
 const MOST_REPEATED_BYTES: usize = 256 << 20;
@@ -23,7 +23,7 @@ const GARBLED: &str = "has a garbled description; export the model again";
 
 struct Entry {
     /// `None` if Circle has no such type.
-    scalar: Option<Scalar>,
+    element: Option<(Scalar, Kind)>,
     layout: Layout,
     storage: Storage,
 }
@@ -60,7 +60,7 @@ impl Weights {
             let meta = payload.tensor_meta.filter(|_| !payload.use_pickle).ok_or(NOT_PLAIN);
             let entry = meta.and_then(|meta| {
                 Ok(Entry {
-                    scalar: schema::scalar(meta.dtype).ok(),
+                    element: element(meta.dtype),
                     layout: Layout::recorded(&meta).ok_or(GARBLED)?,
                     storage: Storage::Member(format!("{folder}/{}", payload.path_name)),
                 })
@@ -84,9 +84,9 @@ impl Weights {
         for pair in pickle.items(dict).ok_or_else(garbled)?.chunks_exact(2) {
             let name = pickle.text(pair[0]).ok_or_else(garbled)?;
             let entry = match rebuild_arguments(&pickle, pair[1]).and_then(|a| tensor(&pickle, a)) {
-                Ok((scalar, layout, key)) => {
+                Ok((element, layout, key)) => {
                     let storage = Storage::Nested(nested.member(&format!("data/{key}"))?);
-                    Ok(Entry { scalar, layout, storage })
+                    Ok(Entry { element, layout, storage })
                 }
                 Err(problem) => Err(problem),
             };
@@ -95,13 +95,15 @@ impl Weights {
         Ok(())
     }
 
-    /// The tensor called `name`, which the graph says is of type `ty`.
-    pub fn load(&mut self, name: &str, ty: &TensorType) -> Result<Stored> {
+    /// The tensor called `name`, which the graph says is of type `ty`. Of 8-bit floats, it gives the bits.
+    pub fn load(&mut self, name: &str, ty: &TensorType, kind: Kind) -> Result<Stored> {
         let missing = || Error::weight(name, "is missing from the archive; export the model again");
         let entry = self.entries.get(name).ok_or_else(missing)?;
-        let Entry { scalar, layout, storage } =
+        let Entry { element, layout, storage } =
             entry.as_ref().map_err(|problem| Error::weight(name, *problem))?;
-        let found = scalar.map(|scalar| TensorType::new(scalar, layout.sizes.iter().copied()));
+        let found = element
+            .filter(|(_, own)| *own == kind)
+            .map(|(scalar, _)| TensorType::new(scalar, layout.sizes.iter().copied()));
         let (Some(shape), true) = (ty.dims(), found.as_ref() == Some(ty)) else {
             let problem = format!("is not the {ty} that the graph takes; export the model again");
             return Err(Error::weight(name, problem));
@@ -113,7 +115,8 @@ impl Weights {
         let data = data.ok_or_else(missing)?;
         let (address, length) = (data.as_ptr() as usize, data.len());
 
-        let (scalar, offset) = (ty.dtype.storage, layout.offset as usize);
+        let scalar = if let Kind::Float8(_) = kind { Scalar::U8 } else { ty.dtype.storage };
+        let offset = layout.offset as usize;
         let strides = layout.strides.iter().map(|stride| *stride as isize).collect();
         let array = Array::strided(scalar, shape, strides, offset, data).ok_or_else(|| {
             let short =
@@ -160,7 +163,7 @@ fn rebuild_arguments<'p>(pickle: &'p Pickle, id: Id) -> Result<&'p [Id], &'stati
 fn tensor<'a>(
     pickle: &Pickle<'a>,
     arguments: &[Id],
-) -> Result<(Option<Scalar>, Layout, &'a str), &'static str> {
+) -> Result<(Option<(Scalar, Kind)>, Layout, &'a str), &'static str> {
     let [storage, offset, sizes, strides, _requires_grad, _hooks, extra @ ..] = arguments else {
         return Err(GARBLED);
     };
@@ -177,24 +180,34 @@ fn tensor<'a>(
     };
     let layout = || Layout::new(ints(sizes)?, ints(strides)?, pickle.int(*offset)?);
     let (layout, key) = layout().zip(pickle.text(*key)).ok_or(GARBLED)?;
-    Ok((type_name.and_then(pickled_scalar), layout, key))
+    let element = type_name.and_then(pickled_dtype).and_then(element);
+    Ok((element, layout.for_kind(element.map_or(Kind::Plain, |(_, kind)| kind)), key))
 }
 
-fn pickled_scalar(name: &str) -> Option<Scalar> {
+fn element(dtype: u32) -> Option<(Scalar, Kind)> {
+    Some((schema::scalar(dtype).ok()?, schema::kind(dtype)))
+}
+
+/// The number that the schema has for it.
+fn pickled_dtype(name: &str) -> Option<u32> {
     Some(match name {
-        "BoolStorage" => Scalar::Bool,
-        "ByteStorage" => Scalar::U8,
-        "CharStorage" => Scalar::I8,
-        "ShortStorage" => Scalar::I16,
-        "IntStorage" => Scalar::I32,
-        "LongStorage" => Scalar::I64,
-        "HalfStorage" => Scalar::F16,
-        "BFloat16Storage" => Scalar::Bf16,
-        "FloatStorage" => Scalar::F32,
-        "DoubleStorage" => Scalar::F64,
-        "uint16" => Scalar::U16,
-        "uint32" => Scalar::U32,
-        "uint64" => Scalar::U64,
+        "ByteStorage" => 1,
+        "CharStorage" => 2,
+        "ShortStorage" => 3,
+        "IntStorage" => 4,
+        "LongStorage" => 5,
+        "HalfStorage" => 6,
+        "FloatStorage" => 7,
+        "DoubleStorage" => 8,
+        "ComplexFloatStorage" => 10,
+        "ComplexDoubleStorage" => 11,
+        "BoolStorage" => 12,
+        "BFloat16Storage" => 13,
+        "uint16" => 28,
+        "float8_e4m3fn" => 29,
+        "float8_e5m2" => 30,
+        "uint32" => 34,
+        "uint64" => 35,
         _ => return None,
     })
 }

@@ -180,12 +180,15 @@ op onert.copy_any_size(input: tensor, #[field(out_data_type)] to: dtype, #[resul
     => input.type
 }
 
+def copied(x: tensor, index: int) =
+    if known(x.type) or not onert_casts(x.dtype) then onert.copy(x, x.shape, index)
+    else onert.copy_any_size(x, x.dtype, index)
+
 /// When onert allocates the outputs itself, it reuses the memory of one after its last reader.
 rule copy_read_output {
     core.output(x, index)
     where not used_once(x)
-    => if known(x.type) or not onert_casts(x.dtype) then onert.copy(x, x.shape, index)
-       else onert.copy_any_size(x, x.dtype, index)
+    => copied(x, index)
 
     example read_output(circle.neg(f32[2, 3]))
     example read_output(circle.neg(f32[$n, 3]))
@@ -193,3 +196,29 @@ rule copy_read_output {
 }
 
 test def read_output(x: tensor) = [core.output(x, 0), circle.abs(x)]
+
+/// onert runs IF and WHILE in another backend. It frees an operand after its last other reader, and a constant that
+/// both read loses its data. The `sizes` stage can still add readers.
+def kept_for_control(xs: tensor[]) =
+    [if x is (onert.copy(..) | onert.copy_any_size(..)) or used_once(x) and not x is const _ and not sizes_vary() then x
+     else copied(x, -1) for x in xs]
+
+rule copy_read_loop_operands {
+    circle.while_loop(xs, ..rest)
+    where kept_for_control(xs) != xs
+    => circle.while_loop(kept_for_control(xs), ..rest)
+
+    example read_by_loop(circle.neg(f32[2]))
+}
+
+rule copy_read_branch_operands {
+    circle.cond(c, xs, ..rest)
+    let [condition, ..kept] = kept_for_control([c, ..xs])
+    where condition != c or kept != xs
+    => circle.cond(condition, kept, ..rest)
+
+    example read_by_branch(circle.neg(f32[2]))
+}
+
+test def read_by_loop(x: tensor) = [circle.while_loop([x], some_graph(), some_graph(), [x.type])[0], circle.abs(x)]
+test def read_by_branch(x: tensor) = [circle.cond(bool[], [x], some_graph(), some_graph(), [x.type])[0], circle.abs(x)]

@@ -28,6 +28,36 @@ def pair_count(x: tensor) = numel(x) * x.shape[-1]
 /// The position of the greatest key of each row, as a column.
 pub def greatest_position(keys: tensor) = circle.reshape(circle.arg_max(keys, 1, i32), [keys.shape[0], 1])
 
+/// The greatest of each row of `keys`, and its position, as columns. onert's REDUCE_MAX would not give -inf.
+def greatest_of(keys: tensor) = [row_elements(keys, greatest_position(keys)), greatest_position(keys)]
+
+/// A loop, each round of which reads about 2 * sqrt(n) keys. A row is cut into blocks, and for each block the loop
+/// keeps the greatest key that it has not yet taken.
+#[finite]
+#[group(onert.loops)]
+rule topk_by_loop {
+    circle.topk_v2(x, k)
+    let [rows, n] = as_rows(x).shape
+    where x.dtype == f32 and known([n, k]) and k > 16 and k <= 4096 and n >= 4 * k and maybe(pair_count(x) > MOST_PAIRS)
+    let [width, count] = [ceil(sqrt(n)), ceil_div(n, ceil(sqrt(n)))]
+    let keys = circle.maximum(as_rows(sort_keys(x)), constant(limits(f32)[0], f32[]))
+    let blocks = circle.reshape(circle.padv2(keys, [[0, 0], [0, count * width - n]], to(-INF, f32)), [rows * count, width])
+    let state = loop_state([to(0, i32), circle.reshape(greatest_of(blocks)[0], [rows, count]),
+                            filled(INF, f32[rows, 1]), filled(-1, i32[rows, 1]), filled(0, i32[rows, k])])
+    let [step, tops, last_key, last_place, taken] = state
+    let block = greatest_position(tops)
+    let row = circle.gather(blocks, flat(block + counting(rows, 1) * count), 0)
+    let left = select(sorts_before(last_key, last_place, row, block * width + counting(width)), row, -INF)
+    let [key, at] = greatest_of(left)
+    let next_top = greatest_of(select(circle.equal(at, counting(width)), -INF, left))[0]
+    let place = block * width + at
+    let next = [step + 1, select(circle.equal(block, counting(count)), next_top, tops), key, place,
+                taken + place * circle.cast(circle.equal(step, counting(k)), i32)]
+    => top_results(x, core.while_loop(state, step < k, next)[4])
+
+    example circle.topk_v2(f32[$n, 70], 17)
+}
+
 /// Takes the greatest element `k` times, and each time puts -inf, which no other key is, in its place.
 #[finite]
 rule topk_by_repeated_max {

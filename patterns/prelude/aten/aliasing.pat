@@ -5,6 +5,7 @@ op aten._reshape_alias(#[view(inverse: undo.reshape)] self: tensor, size: int[],
 op aten._unsafe_view(#[view(inverse: undo.reshape)] self: tensor, size: int[])
 op aten.adjoint(#[view(inverse: undo.transpose)] self: tensor)
 op aten.alias(#[view(inverse: undo.reshape)] self: tensor)
+#[import(random)]
 op aten.alpha_dropout(#[view(inverse: undo.reshape, unsure: train)] input: tensor, p: float,
     train: bool)
 op aten.as_strided(#[view(inverse: aten.as_strided_scatter)] self: tensor, size: int[],
@@ -28,6 +29,7 @@ op aten.data(#[view(inverse: undo.reshape)] self: tensor)
 op aten.detach(#[view(inverse: undo.reshape)] self: tensor)
 op aten.diagonal(#[view(inverse: aten.diagonal_scatter)] self: tensor, offset: int = 0,
     dim1: int = 0, dim2: int = 1)
+#[import(random)]
 op aten.dropout(#[view(inverse: undo.reshape, unsure: train)] input: tensor, p: float, train: bool)
 op aten.dsplit.array(#[view] self: tensor, indices: int[]) -> tensor[]
 op aten.dsplit.int(#[view] self: tensor, sections: int) -> tensor[]
@@ -35,8 +37,10 @@ op aten.dsplit.int(#[view] self: tensor, sections: int) -> tensor[]
 op aten.einsum(equation: str, #[view(when: unknown)] tensors: tensor[], path: int[]? = none)
 op aten.expand(#[view(inverse: undo.reshape)] self: tensor, size: int[], implicit: bool = false)
 op aten.expand_as(#[view(inverse: undo.reshape)] self: tensor, other: tensor)
+#[import(random)]
 op aten.feature_alpha_dropout(#[view(inverse: undo.reshape, unsure: train)] input: tensor, p: float,
     train: bool)
+#[import(random)]
 op aten.feature_dropout(#[view(inverse: undo.reshape, unsure: train)] input: tensor, p: float,
     train: bool)
 op aten.flatten.using_ints(#[view(inverse: undo.reshape, when: same_layout)] self: tensor,

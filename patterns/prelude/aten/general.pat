@@ -247,8 +247,11 @@ op aten.bartlett_window.periodic(window_length: int, periodic: bool, dtype: dtyp
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.batch_norm(input: tensor, weight: tensor?, bias: tensor?, running_mean: tensor?,
     running_var: tensor?, training: bool, momentum: float, eps: float, cudnn_enabled: bool)
+#[import(random)]
 op aten.bernoulli(self: tensor, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.bernoulli.Tensor(self: tensor, p: tensor, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.bernoulli.p(self: tensor, p: float, #[ignore] generator: int? = none)
 op aten.bilinear(input1: tensor, input2: tensor, weight: tensor, bias: tensor? = none)
 #[dtype(autocast)]
@@ -258,6 +261,7 @@ op aten.binary_cross_entropy(self: tensor, target: tensor, weight: tensor? = non
 op aten.binary_cross_entropy_with_logits(self: tensor, target: tensor, weight: tensor? = none,
     pos_weight: tensor? = none, reduction: int = 1)
 op aten.bincount(self: tensor, weights: tensor? = none, minlength: int = 0)
+#[import(random)]
 op aten.binomial(count: tensor, prob: tensor, #[ignore] generator: int? = none)
 #[elementwise]
 op aten.bitwise_and.Scalar(self: tensor, other: scalar)
@@ -310,6 +314,7 @@ op aten.bucketize.Tensor(self: tensor, boundaries: tensor, out_int32: bool = fal
     right: bool = false)
 #[dtype(autocast)]
 op aten.cat(tensors: tensor[], dim: int = 0)
+#[import(random)]
 op aten.cauchy(self: tensor, median: float = 0.0, sigma: float = 1.0,
     #[ignore] generator: int? = none)
 #[dtype(autocast)]
@@ -499,6 +504,7 @@ op aten.exp2(self: tensor)
 op aten.expand_copy(self: tensor, size: int[], implicit: bool = false)
 #[elementwise]
 op aten.expm1(self: tensor)
+#[import(random)]
 op aten.exponential(self: tensor, lambd: float = 1.0, #[ignore] generator: int? = none)
 op aten.eye(n: int, dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
@@ -570,6 +576,7 @@ op aten.ge.Scalar(self: tensor, other: scalar)
 op aten.ge.Tensor(self: tensor, other: tensor)
 #[elementwise]
 op aten.gelu(self: tensor, approximate: str = "none")
+#[import(random)]
 op aten.geometric(self: tensor, p: float, #[ignore] generator: int? = none)
 #[dtype(autocast)]
 op aten.geqrf(self: tensor) -> tensor[2]
@@ -764,6 +771,7 @@ op aten.log10(self: tensor)
 op aten.log1p(self: tensor)
 #[elementwise]
 op aten.log2(self: tensor)
+#[import(random)]
 op aten.log_normal(self: tensor, mean: float = 1.0, std: float = 2.0,
     #[ignore] generator: int? = none)
 op aten.log_sigmoid(self: tensor)
@@ -890,6 +898,7 @@ op aten.multi_margin_loss(self: tensor, target: tensor, p: scalar = 1, margin: s
 op aten.multilabel_margin_loss(self: tensor, target: tensor, reduction: int = 1)
 #[dtype(autocast)]
 op aten.multilabel_margin_loss_forward(self: tensor, target: tensor, reduction: int) -> tensor[2]
+#[import(random)]
 op aten.multinomial(self: tensor, num_samples: int, replacement: bool = false,
     #[ignore] generator: int? = none)
 op aten.multiply.Scalar(self: operand, other: scalar)
@@ -914,6 +923,7 @@ op aten.narrow_copy(self: tensor, dim: int, start: int, length: int)
 op aten.native_batch_norm(input: tensor, weight: tensor?, bias: tensor?, running_mean: tensor?,
     running_var: tensor?, training: bool, momentum: float, eps: float) -> tensor[3]
 op aten.native_channel_shuffle(self: tensor, groups: int)
+#[import(random)]
 op aten.native_dropout(input: tensor, p: float, train: bool?) -> tensor[2]
 op aten.native_group_norm(input: tensor, weight: tensor?, bias: tensor?, N: int, C: int, HxW: int,
     group: int, eps: float) -> tensor[3]
@@ -963,12 +973,17 @@ op aten.norm.ScalarOpt_dim(self: tensor, p: scalar?, dim: int[1], keepdim: bool 
 op aten.norm.ScalarOpt_dim_dtype(self: tensor, p: scalar?, dim: int[1], keepdim: bool, dtype: dtype)
 op aten.norm.ScalarOpt_dtype(self: tensor, p: scalar?, dtype: dtype)
 op aten.norm_except_dim(v: tensor, pow: int = 2, dim: int = 0)
+#[import(random)]
 op aten.normal.Tensor_Tensor(mean: tensor, std: tensor, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.normal.Tensor_float(mean: tensor, std: float = 1.0, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.normal.float_Tensor(mean: float, std: tensor, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.normal.float_float(mean: float, std: float, size: int[], #[ignore] generator: int? = none,
     dtype: dtype? = none, #[ignore] layout: int? = none, #[ignore] device: int? = none,
     #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.normal_functional(self: tensor, mean: float = 0.0, std: float = 1.0,
     #[ignore] generator: int? = none)
 #[dtype(bool)]
@@ -1000,6 +1015,7 @@ op aten.permute_copy(self: tensor, dims: int[])
 op aten.pinverse(self: tensor, rcond: float = 1e-15)
 op aten.pixel_shuffle(self: tensor, upscale_factor: int)
 op aten.pixel_unshuffle(self: tensor, downscale_factor: int)
+#[import(random)]
 op aten.poisson(self: tensor, #[ignore] generator: int? = none)
 #[dtype(autocast)]
 op aten.poisson_nll_loss(input: tensor, target: tensor, log_input: bool, full: bool, eps: float,
@@ -1033,60 +1049,83 @@ op aten.quantile.scalar(self: tensor, q: float, dim: int? = none, keepdim: bool 
     interpolation: str = "linear")
 #[elementwise]
 op aten.rad2deg(self: tensor)
+#[import(random)]
 op aten.rand(size: int[], dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.rand.generator(size: int[], #[ignore] generator: int? = none, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.rand_like(self: tensor, dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.rand_like.generator(self: tensor, #[ignore] generator: int? = none, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randint(high: int, size: int[], dtype: dtype? = i64, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.randint.generator(high: int, size: int[], #[ignore] generator: int? = none,
     dtype: dtype? = i64, #[ignore] layout: int? = none, #[ignore] device: int? = none,
     #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.randint.low(low: int, high: int, size: int[], dtype: dtype? = i64,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.randint.low_generator(low: int, high: int, size: int[], #[ignore] generator: int? = none,
     dtype: dtype? = i64, #[ignore] layout: int? = none, #[ignore] device: int? = none,
     #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.randint_like(self: tensor, high: int, dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randint_like.Tensor(self: tensor, high: tensor, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randint_like.Tensor_generator(self: tensor, high: tensor, #[ignore] generator: int? = none,
     dtype: dtype? = none, #[ignore] layout: int? = none, #[ignore] device: int? = none,
     #[ignore] pin_memory: int? = none, #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randint_like.generator(self: tensor, high: int, #[ignore] generator: int? = none,
     dtype: dtype? = none, #[ignore] layout: int? = none, #[ignore] device: int? = none,
     #[ignore] pin_memory: int? = none, #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randint_like.low_dtype(self: tensor, low: int, high: int, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randint_like.low_generator_dtype(self: tensor, low: int, high: int,
     #[ignore] generator: int? = none, dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randn(size: int[], dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.randn.generator(size: int[], #[ignore] generator: int? = none, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.randn_like(self: tensor, dtype: dtype? = none, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.randn_like.generator(self: tensor, #[ignore] generator: int? = none, dtype: dtype? = none,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none,
     #[ignore] memory_format: int? = none)
+#[import(random)]
 op aten.random(self: tensor, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.random.from(self: tensor, from: int, to: int?, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.random.to(self: tensor, to: int, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.randperm(n: int, dtype: dtype? = i64, #[ignore] layout: int? = none,
     #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
+#[import(random)]
 op aten.randperm.generator(n: int, #[ignore] generator: int? = none, dtype: dtype? = i64,
     #[ignore] layout: int? = none, #[ignore] device: int? = none, #[ignore] pin_memory: int? = none)
 op aten.range(start: scalar, end: scalar, dtype: dtype? = none, #[ignore] layout: int? = none,
@@ -1150,8 +1189,10 @@ op aten.round(self: tensor)
 #[elementwise]
 op aten.round.decimals(self: tensor, decimals: int)
 op aten.row_stack(tensors: tensor[])
+#[import(random)]
 op aten.rrelu(self: tensor, lower: scalar = 0.125, upper: scalar = 0.3333333333333333,
     training: bool = false, #[ignore] generator: int? = none)
+#[import(random)]
 op aten.rrelu_with_noise_functional(self: tensor, noise: tensor, lower: scalar = 0.125,
     upper: scalar = 0.3333333333333333, training: bool = false,
     #[ignore] generator: int? = none) -> tensor[2]
@@ -1300,6 +1341,7 @@ op aten.true_divide.Tensor(self: operand, other: operand)
 op aten.trunc(self: tensor)
 op aten.unbind_copy.int(self: tensor, dim: int = 0) -> tensor[]
 op aten.unfold_copy(self: tensor, dimension: int, size: int, step: int)
+#[import(random)]
 op aten.uniform(self: tensor, from: float = 0.0, to: float = 1.0, #[ignore] generator: int? = none)
 op aten.unique_consecutive(self: tensor, return_inverse: bool = false, return_counts: bool = false,
     dim: int? = none) -> tensor[3]

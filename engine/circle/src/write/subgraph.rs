@@ -39,14 +39,24 @@ pub fn write(
     writer: &mut Writer,
     graph: &Graph,
     index: usize,
-    output_signatures: bool,
+    marks_every_size: bool,
+    is_branch: bool,
 ) -> Result<Written, Error> {
     let order = graph.order();
     let (names, first_result) = (Names::new(graph, order.len()), vec![0; graph.id_limit()]);
     let (tensors, operands) = Default::default();
     let mut this = Subgraph { writer, graph, names, tensors, first_result, operands };
     let outputs: Vec<Tensor> = graph.outputs().iter().map(|port| port.tensor).collect();
-    let unsigned: FxHashSet<_> = outputs.iter().filter(|_| !output_signatures).collect();
+    // onert also fails on a -1 in what a loop passes to its body, or gets back.
+    let loops =
+        order.iter().map(|id| &graph[*id]).filter(|node| node.op().name() == "circle.while_loop");
+    let unsigned = outputs
+        .iter()
+        .copied()
+        .filter(|_| !is_branch)
+        .chain(loops.flat_map(|node| node.operands()));
+    let unsigned: FxHashSet<_> =
+        if marks_every_size { FxHashSet::default() } else { unsigned.collect() };
     let mut operators = Vec::new();
     for id in order {
         let node = &graph[id];

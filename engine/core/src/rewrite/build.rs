@@ -83,10 +83,11 @@ fn fold_or_add(cx: &mut Context, op: &Op, mut args: Vec<Value>, types: Types) ->
     if let Some(constants) = fold::call(cx, op, &args, &types, Growth::Limited) {
         return constants;
     }
-    // The operands of what it stands in for stay alive, in an argument that no pattern can see.
+    // The operands of what it stands in for stay alive, in an argument that no pattern can see. Another
+    // keeps it from being merged with what stands in for another node.
     if let Some(root) = cx.focus.root().filter(|_| op.attributes.stands_in) {
         cx.recorder.spoil();
-        args.push(Value::list(cx.graph[root].operands()));
+        args.extend([Value::list(cx.graph[root].operands()), Value::from(root.index() as i64)]);
     }
     let count = types.len();
     let node = cx.graph.add_node(op, args, types, cx.focus.origin(cx.graph).cloned());

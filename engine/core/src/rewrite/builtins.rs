@@ -41,7 +41,10 @@ pub fn apply(builtin: Builtin, args: &[&Value], graph: &Graph) -> Computed {
         SharesWeights => Value::Bool(graph.shares_weights),
         Operands | Axes | SameSettings => nodes::apply(builtin, args, graph)?,
         Downstream => nodes::downstream(args, graph)?,
+        SomeGraph => Value::Graph(1),
         Parts => sizes::parts(args[0])?,
+        SizeIn => sizes::size_in(args[0], args[1], graph)?,
+        UpperBound => sizes::upper_bound(args[0])?,
         Len | Range | Reversed | Sorted | Zip | IndexOf | Contains | Characters | List | Item
         | Slice | Widen => lists::apply(builtin, args)?,
         Add | Subtract | Multiply | Divide | Modulo | FloorDiv | Negate | Abs | Min | Max | Sum

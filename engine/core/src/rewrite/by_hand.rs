@@ -58,6 +58,17 @@ impl<'a> RuleSet<'a> {
         let built = cx.in_mode(|mode| (mode.recording, mode.keeps_aten) = (true, true), build);
         built.map_err(|_| cx.notes.take_reason())
     }
+
+    /// The result of an operator that is lowered as it is built, and that nothing uses yet.
+    #[doc(hidden)]
+    pub fn lower_in(
+        &'a self,
+        graph: &'a mut Graph,
+        op: &str,
+        args: Vec<Value>,
+    ) -> Result<Tensor, String> {
+        self.build_in(graph, |cx| cx.in_mode(|mode| mode.keeps_aten = false, |cx| cx.op(op, args)))
+    }
 }
 
 impl Rewriter<'_> {

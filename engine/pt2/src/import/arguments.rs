@@ -1,16 +1,19 @@
 //! The arguments of a source node, as values of the graph.
 
-use circlet_engine::Value;
+use circlet_engine::{Tensor, Value};
 
 use super::{Builder, CellId, Scope};
 use crate::error::Result;
-use crate::schema::{self, Argument, Input, Item};
+use crate::schema::{self, Argument, Input, Item, Kind};
 
 #[derive(Default)]
 pub struct Call<'a> {
     pub named: Vec<(&'a str, Value)>,
     /// The cell behind each tensor, after the place of its argument in `named`.
     cells: Vec<(usize, CellId)>,
+    /// The tensors that stand for complex ones.
+    pub pairs: Vec<Tensor>,
+    pub has_float8: bool,
     /// Why the operator is unsupported, whatever it is.
     pub flaw: Option<&'static str>,
 }
@@ -55,7 +58,13 @@ impl<'a> Builder<'a, '_> {
             (_, Some(cell)) => {
                 call.flaw = call.flaw.or(self.memory.meta(cell).flaw);
                 call.cells.push((call.named.len(), cell));
-                Ok(self.read(cell).into())
+                let tensor = self.read(cell);
+                match self.memory.meta(cell).kind {
+                    Kind::Complex => call.pairs.push(tensor),
+                    Kind::Float8(_) => call.has_float8 = true,
+                    Kind::Plain => {}
+                }
+                Ok(tensor.into())
             }
             (Item::Name(name), None) => self.number(scope, name, call),
             (Item::Literal(literal), None) => self.argument(scope, literal, call),
@@ -83,7 +92,7 @@ impl<'a> Builder<'a, '_> {
                 let items = arg.items().into_iter().map(|item| self.item(scope, item, call));
                 Value::list(items.collect::<Result<Vec<_>>>()?)
             }
-            Argument::Complex(_) => call.flawed("complex numbers are not supported"),
+            Argument::Complex { real, imag } => self.complex_number([real.get(), imag.get()], call),
             Argument::Other(_) => call.flawed("an argument is of a kind that rules cannot take"),
         })
     }

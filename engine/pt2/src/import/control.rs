@@ -5,6 +5,7 @@ use std::sync::Arc;
 use circlet_engine::{Constant, Port, Scalar, Size, Tensor, TensorType, Value};
 use itertools::izip;
 
+use super::scan::Scanned;
 use super::{Builder, Scope, paired};
 use crate::error::Result;
 use crate::schema::{self, Argument, Item, Node, flattened};
@@ -95,6 +96,23 @@ impl<'a> Builder<'a, '_> {
                     flaw,
                 );
             }
+            ("scan", [Graph { graph }, state, sequences, others]) => {
+                let [state, sequences, others] =
+                    [state, sequences, others].map(|list| listed(list));
+                return self.scan(scope, graph, Scanned { state, sequences, others }, outputs);
+            }
+            ("map_impl", [Graph { graph }, sequences, others]) => {
+                let [sequences, others] = [sequences, others].map(|list| listed(list));
+                return self.scan(
+                    scope,
+                    graph,
+                    Scanned { state: vec![], sequences, others },
+                    outputs,
+                );
+            }
+            ("invoke_subgraph", [Graph { graph }, _, operands @ ..]) => {
+                self.inline(scope, Scope::new(graph, scope.autocast), items(operands), outputs)?;
+            }
             _ => return Ok(false),
         }
         Ok(true)
@@ -136,7 +154,7 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn as_tensors(&mut self, scope: &Scope<'a>, items: &[Item]) -> Result<Vec<Tensor>> {
+    pub(super) fn as_tensors(&mut self, scope: &Scope<'a>, items: &[Item]) -> Result<Vec<Tensor>> {
         items.iter().map(|item| self.as_tensor(scope, *item)).collect()
     }
 
@@ -226,7 +244,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// Adds a node whose results are `outputs`, and then the `unchanged` tensors again.
-    fn add_control(
+    pub(super) fn add_control(
         &mut self,
         scope: &mut Scope<'a>,
         target: &str,

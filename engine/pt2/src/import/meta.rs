@@ -9,7 +9,7 @@ use circlet_engine::{Scalar, Size, TensorType};
 use super::{Context, Scope};
 use crate::error::{Error, Result};
 use crate::layout::{Layout, MOST_DIMENSIONS};
-use crate::schema::{self, Item, SymValue, TensorMeta};
+use crate::schema::{self, Item, Kind, SymValue, TensorMeta};
 use crate::symbols::{LARGEST_SIZE, Symbols};
 
 const MOST_ELEMENTS: i64 = 1 << 40;
@@ -19,6 +19,7 @@ pub struct Meta {
     pub types: Arc<[TensorType]>,
     pub layout: Option<Layout>,
     pub may_overlap: bool,
+    pub kind: Kind,
     /// Why the type is only a stand-in. No operator on such a tensor is supported.
     pub flaw: Option<&'static str>,
 }
@@ -26,7 +27,7 @@ pub struct Meta {
 impl Meta {
     pub fn new(ty: TensorType, layout: Option<Layout>) -> Meta {
         let may_overlap = layout.as_ref().is_none_or(Layout::may_overlap);
-        Meta { types: Arc::new([ty]), layout, may_overlap, flaw: None }
+        Meta { types: Arc::new([ty]), layout, may_overlap, kind: Kind::Plain, flaw: None }
     }
 
     /// A tensor without dimensions, which stands for a Python number.
@@ -53,13 +54,16 @@ impl Meta {
                 Size::Known(1)
             })
         };
-        let ty = TensorType::new(scalar.unwrap_or(Scalar::F32), meta.sizes.iter().map(size));
+        let kind = schema::kind(meta.dtype);
+        let shape =
+            meta.sizes.iter().map(size).chain((kind == Kind::Complex).then_some(Size::Known(2)));
+        let ty = TensorType::new(scalar.unwrap_or(Scalar::F32), shape);
         let mut known = ty.shape.iter().filter_map(Size::known);
         let count = known.clone().fold(1, |count: i64, size| count.saturating_mul(size.max(1)));
         if count > MOST_ELEMENTS || known.any(|size| !(0..=LARGEST_SIZE).contains(&size)) {
             return Err(absurd(name, format_args!("the shape {:?}", ty.shape)));
         }
-        Ok(Meta { flaw, ..Meta::new(ty, Layout::recorded(meta)) })
+        Ok(Meta { flaw, kind, ..Meta::new(ty, Layout::recorded(meta)) })
     }
 }
 

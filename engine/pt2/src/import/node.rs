@@ -15,7 +15,7 @@ use super::target::{Bound, Target};
 use super::{Builder, CellId, Meta, Scope};
 use crate::error::Result;
 use crate::layout::Layout;
-use crate::schema::{Argument, Item, Node, flattened};
+use crate::schema::{Argument, Item, Kind, Node, flattened};
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn nodes(&mut self, scope: &mut Scope<'a>) -> Result<()> {
@@ -37,17 +37,26 @@ impl<'a> Builder<'a, '_> {
         }
 
         let mut call = self.call(scope, &node.inputs)?;
+        if target.import() == Some(Import::Subset) {
+            self.bound_rows(scope, &call, name)?;
+        }
         let metas = outputs.iter().map(|output| self.cx.meta(scope, *output));
         let metas = metas.collect::<Result<Vec<_>>>()?;
         call.flaw = call.flaw.or_else(|| metas.iter().find_map(|meta| meta.flaw));
+        call.flaw = call.flaw.or_else(|| Self::float8_flaw(&target, &call, &metas));
+        let is_complex =
+            !call.pairs.is_empty() || metas.iter().any(|meta| meta.kind == Kind::Complex);
         let cells = match call.flaw {
             Some(flaw) => Err(flaw.to_owned()),
+            None if is_complex => (self.on_pairs(&target, &mut call, &metas).map_err(String::from))
+                .and_then(|twin| self.apply(&twin, &mut call, &metas, false)),
             None => self.apply(&target, &mut call, &metas, scope.autocast),
         };
-        let cells = cells.unwrap_or_else(|reason| {
+        let mut cells = cells.unwrap_or_else(|reason| {
             let node = self.refuse(target.name, &call.named, types_of(&metas), reason);
             self.allocate(node, &metas)
         });
+        self.round_float8(&mut cells, &call, &metas);
         for (output, cell) in outputs.into_iter().zip(cells) {
             if let Item::Name(name) = output {
                 scope.cells.insert(name, cell);
@@ -109,6 +118,12 @@ impl<'a> Builder<'a, '_> {
         };
         if metas.len() != expected {
             return Err(format!("it has {} results, but is declared with {expected}", metas.len()));
+        }
+        // Two draws with the same arguments are still two.
+        let is_off = op.param_index("train").is_some_and(|at| args[at] == Value::Bool(false));
+        if op.attributes.import == Some(Import::Random) && !is_off {
+            self.cx.draws += 1;
+            args.push(self.cx.draws.into());
         }
         let viewed = op.params.iter().enumerate().find_map(|(arg, param)| {
             let attribute = param.attributes.view.as_ref()?;
@@ -225,7 +240,7 @@ fn aliases(
         _ if is_set(op, args, &view.unless) => Some(false),
         _ if is_set(op, args, &view.unsure) => None,
         None => Some(true),
-        Some(_) if from.ty().dtype != to.ty().dtype => Some(false),
+        Some(_) if from.ty().dtype != to.ty().dtype || from.kind != to.kind => Some(false),
         Some(Shares::SameLayout) => same_layout(from.layout.as_ref()?, to.layout.as_ref()?),
         Some(Shares::Unknown) => None,
     }

@@ -4,13 +4,13 @@
 
 use std::sync::Arc;
 
-use circlet_engine::{Number, Origin, Scalar, Size, Tensor, Value};
+use circlet_engine::{Number, Origin, Scalar, Size, Symbol, Tensor, Value};
 
 use super::arguments::Call;
-use super::{Builder, Meta, Scope, undefined};
+use super::{Builder, Meta, Scope, meta, undefined};
 use crate::error::Result;
 use crate::schema::{Item, SymValue};
-use crate::symbols::Quantity;
+use crate::symbols::{LARGEST_SIZE, Quantity};
 
 const SCALAR_TENSOR: &str = "aten.scalar_tensor";
 const UNTRACED_NUMBER: &str =
@@ -63,6 +63,18 @@ impl<'a> Builder<'a, '_> {
             self.graph.add_item(tensor, size, origin);
         }
         size.into()
+    }
+
+    /// Says that the tensor `name` may have no rows, and has no more than the call's first tensor.
+    pub(super) fn bound_rows(&mut self, scope: &Scope<'a>, call: &Call, name: &str) -> Result<()> {
+        let rows =
+            call.cells_of(0).next().and_then(|cell| self.memory.meta(cell).ty().shape.first());
+        let max = rows.map_or(0, |rows| rows.bounds().1).min(LARGEST_SIZE.into()) as i64;
+        if let Some(size) = meta::parse(scope.source, name)?.sizes.first() {
+            let symbol = Symbol { name: format!("rows_of_{name}"), min: 0, max, hint: None };
+            self.cx.symbols.fix_lone(size, Quantity::Int(Size::symbol(symbol)));
+        }
+        Ok(())
     }
 
     fn is_positive(&mut self, size: &Size) -> Tensor {

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, CellId, Context, Scope, meta, names, paired, undefined};
 use crate::error::{Error, Result};
-use crate::schema::{Argument, InputSpec, Item, OutputSpec, Program, flattened};
+use crate::schema::{Argument, InputSpec, Item, Kind, OutputSpec, Program, flattened};
 use crate::symbols::Symbols;
 use crate::weights::Weights;
-use crate::{Imported, KnownWeights, Options, STATE_KEY_PREFIX, STATE_NAMES_KEY};
+use crate::{Imported, KnownWeights, Options, STATE_KEY_PREFIX, STATE_NAMES_KEY, guards};
 
 /// Ports come in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,7 +65,8 @@ pub fn program(
         let Context { graphs, source_operators, .. } = cx;
         let mut model = Model::new(graphs);
         model.metadata = metadata;
-        return Ok(Imported { model, warnings: warnings(program), source_operators });
+        let warning = guards::warning(program.guards_code.iter().flatten().map(String::as_str));
+        return Ok(Imported { model, warnings: Vec::from_iter(warning), source_operators });
     }
 }
 
@@ -144,16 +145,6 @@ fn symbols<'a>(program: &'a Program, inputs: &[Input], options: &Options) -> Res
     Ok(symbols)
 }
 
-/// Most guards restate the ranges, or that a size is not 1. One on a remainder narrows them.
-fn warnings(program: &Program) -> Vec<String> {
-    let guards = program.guards_code.iter().flatten().filter(|guard| guard.contains(" % "));
-    let warning = |guard: &String| {
-        let guard = guard.replace(char::is_control, " ");
-        format!("PyTorch exported the model only for sizes where {guard}; nothing checks that")
-    };
-    guards.unique().map(warning).collect()
-}
-
 impl<'a> Builder<'a, '_> {
     /// Returns the metadata that holds the names and first values of state.
     fn add_inputs(
@@ -184,8 +175,13 @@ impl<'a> Builder<'a, '_> {
                     Some(Array::filled(Scalar::F32, &[], Number::Int(0)))
                 }
                 Some(flaw) => return Err(Error::Unsupported(format!("input {name:?}: {flaw}"))),
+                None if matches!(meta.kind, Kind::Float8(_)) && input.role != Role::Constant => {
+                    return Err(Error::Unsupported(format!(
+                        "input {name:?}: no port holds 8-bit floats; cast it in the model"
+                    )));
+                }
                 None if is_stored => {
-                    let stored = weights.load(input.name, ty)?;
+                    let stored = weights.load(input.name, ty, meta.kind)?;
                     input.span = stored.span;
                     Some(stored.array)
                 }
@@ -207,6 +203,7 @@ impl<'a> Builder<'a, '_> {
                     self.graph.add_input(name, ty.clone())
                 }
             };
+            let tensor = self.decoded(tensor, &meta);
             self.define(scope, input.item, tensor)?;
         }
         Ok(metadata)

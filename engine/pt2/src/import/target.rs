@@ -70,6 +70,25 @@ impl<'a> Target<'a> {
         Target { name, candidates, writes }
     }
 
+    /// The operator of the same name in the dialect `complex`. There, a Python number is a tensor too.
+    pub fn on_pairs(&self, ops: &'a OpTable) -> Target<'a> {
+        let twin = |op: &&Op| ops.get(&format!("complex.{}", op.name().strip_prefix("aten.")?));
+        let writes = self.writes;
+        Target {
+            name: self.name,
+            candidates: self.candidates.iter().filter_map(twin).collect(),
+            writes,
+        }
+    }
+
+    pub fn likeliest(&self) -> Option<&'a Op> {
+        self.candidates.first().copied()
+    }
+
+    pub fn writes(&self) -> bool {
+        self.writes != Writes::Nothing
+    }
+
     pub fn import(&self) -> Option<Import> {
         self.candidates.first()?.attributes.import
     }

@@ -1,11 +1,36 @@
 //! What rules need to compute a run-time size in the graph.
 
 use super::{Computed, Trouble, size};
-use crate::{Graph, NodeId, Size, Tensor, Value};
+use crate::{Graph, NodeId, Size, Symbol, Tensor, Value};
 
 pub fn parts(value: &Value) -> Computed {
     let (kind, a, b) = size(value)?.parts().ok_or(Trouble::Miss("this has no parts"))?;
     Ok(Value::list([Value::from(kind), a.into(), b.into()]))
+}
+
+/// A new run-time size for the one element of `count`, or that number if it is a constant.
+pub fn size_in(count: &Value, most: &Value, graph: &Graph) -> Computed {
+    let count = count.as_tensor().ok_or(Trouble::Miss("a count is a tensor"))?;
+    if let Some(constant) = graph.constant(count) {
+        let number = constant.evaluate().ok().and_then(|array| array.numbers().next());
+        return number
+            .map(|n| Value::from(n.as_f64() as i64))
+            .ok_or(Trouble::Miss("this is no count"));
+    }
+    let max =
+        most.as_size().and_then(|most| i64::try_from(most.bounds().1).ok()).unwrap_or(i64::MAX);
+    let name = format!("count{}_{}", count.node.index(), count.result);
+    Ok(Size::symbol(Symbol { name, min: 0, max, hint: None }).into())
+}
+
+/// The most that a size can be, if it depends on data alone and has a bound. Any other is itself.
+pub fn upper_bound(value: &Value) -> Computed {
+    /// PyTorch bounds some sizes only by their type.
+    const LOOSE: i128 = 1 << 24;
+    let size = size(value)?;
+    let is_bounded =
+        size.symbols().iter().all(|symbol| symbol.hint.is_none()) && size.bounds().1 <= LOOSE;
+    Ok(if is_bounded { Value::from(size.bounds().1 as i64) } else { value.clone() })
 }
 
 /// `[tensor, axis, scale, offset]`, where that axis, or else the tensor's one element, is

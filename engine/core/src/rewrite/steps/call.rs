@@ -64,7 +64,7 @@ fn any_builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -
     let looks_past_types = matches!(
         builtin,
         Values | AllEqual | UsedOnce | SourceOf | SizesVary | Constant | InModule | Folded | User
-    ) || matches!(builtin, Downstream | SharesWeights);
+    ) || matches!(builtin, Downstream | SharesWeights | SizeIn);
     cx.memos.looks_past_types += usize::from(looks_past_types);
     if cx.recorder.is_on() {
         tell_recorder(cx, builtin, args);
