@@ -19,6 +19,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use self::examiner::Examiner;
+pub(crate) use self::examiner::preview;
 use self::pytorch::{Interpreter, Question};
 use self::records::Records;
 pub use self::report::{Counts, Report, Verdict};
@@ -93,7 +94,14 @@ fn targets_of<'a>(rule: &'a Rule, book: &'a Rulebook) -> impl Iterator<Item = &'
 fn rules_under<'a>(book: &'a Rulebook, target: &str, disabled: &[&str]) -> RuleSet<'a> {
     let disabled = disabled.iter().map(|name| (*name).to_owned()).collect();
     let selection = Selection { target: target.into(), disabled, ..Selection::default() };
-    RuleSet::new(book, &selection).expect("the names come from the book")
+    silent(book, &selection)
+}
+
+/// The many runs of a check would drown what a rule prints for its tests.
+fn silent<'a>(book: &'a Rulebook, selection: &Selection) -> RuleSet<'a> {
+    let mut rules = RuleSet::new(book, selection).expect("the names come from the book");
+    rules.is_silent = true;
+    rules
 }
 
 /// The rules of `book` under which `rule` would be used, less those named in `disabled`.
@@ -106,8 +114,7 @@ fn rules_for<'a>(book: &'a Rulebook, rule: &Rule, disabled: &[&str]) -> RuleSet<
 fn rules_with<'a>(book: &'a Rulebook, rule: &Rule) -> RuleSet<'a> {
     let (target, enabled) =
         (rules_for(book, rule, &[]).target().name().into(), vec![rule.name().into()]);
-    RuleSet::new(book, &Selection { target, enabled, ..Selection::default() })
-        .expect("the names come from the book")
+    silent(book, &Selection { target, enabled, ..Selection::default() })
 }
 
 impl Suite {

@@ -6,15 +6,22 @@ use std::io::Write;
 use anstyle::AnsiColor;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
+use crate::rewrite::history::Filter;
+use crate::rewrite::log;
+
 mod check;
 mod convert;
+mod diff;
 mod explain;
+mod fmt;
 mod listings;
 pub mod logging;
 mod output;
+mod pins;
 mod prelude;
 mod progress;
 pub use progress::with_bar;
+mod review;
 mod run;
 mod settings;
 mod show;
@@ -30,13 +37,19 @@ struct Cli {
     /// Logs each stage and its rules; twice, a diff of the graph for each firing
     #[arg(short, long, action = ArgAction::Count, global = true)]
     verbose: u8,
+    /// Narrows -vv, which it implies, or `show` to this rule's firings
+    #[arg(long, value_name = "RULE", value_delimiter = ',', global = true)]
+    only_rule: Vec<String>,
+    /// Narrows -vv, which it implies, or `show` to this module, as in layers.0 or *.mlp
+    #[arg(long, value_name = "MODULE", value_delimiter = ',', global = true)]
+    only_module: Vec<String>,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Converts a .pt2 file to a Circle file
     Convert(convert::Args),
-    /// Prints a .pt2 or Circle file as text, JSON or Graphviz DOT
+    /// Prints a .pt2 or Circle file as text, JSON or Graphviz DOT, or as a page to explore
     Show(show::Args),
     /// Says why a rule did not fire on a model
     Explain(explain::Args),
@@ -58,6 +71,16 @@ enum Command {
     Targets(targets::Args),
     /// Runs the examples of rules, and compares the numbers before and after
     Check(check::Args),
+    /// Shows each changed snapshot, to accept or reject
+    Review(review::Args),
+    /// Formats .pat files
+    Fmt(fmt::Args),
+    /// Serves an editor of .pat files, over the Language Server Protocol
+    Lsp {
+        /// The only transport; some editors pass this
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Prints a script that completes the command's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -65,11 +88,14 @@ enum Command {
 /// Runs the command, whose name is the first of `arguments`, and gives its exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = Cli::parse_from(arguments);
-    logging::start(cli.verbose);
+    let filter = Filter { rules: cli.only_rule, modules: cli.only_module };
+    let is_for_log = !filter.is_empty() && !matches!(cli.command, Command::Show(_));
+    logging::start(if is_for_log { 2 } else { cli.verbose });
+    log::narrow(filter);
     crate::temporary::remove_on_signals();
     let outcome = match cli.command {
         Command::Convert(args) => convert::run(args),
-        Command::Show(args) => show::run(args),
+        Command::Show(args) => show::run(args, log::filter()),
         Command::Explain(args) => explain::run(args),
         Command::Run(args) => run::run(args),
         Command::Verify(args) => tools::verify(args),
@@ -80,6 +106,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Defs(args) => prelude::run(args),
         Command::Targets(args) => targets::run(args),
         Command::Check(args) => check::run(args),
+        Command::Review(args) => review::run(args),
+        Command::Fmt(args) => fmt::run(args),
+        Command::Lsp { .. } => crate::lsp::serve(),
         Command::Completions { shell } => completions(shell),
     };
     match outcome {

@@ -10,10 +10,14 @@ mod api;
 pub mod check;
 #[doc(hidden)]
 pub mod cli;
+mod lsp;
+mod modules;
 mod quantizer;
 mod read;
 mod rewrite;
 mod run;
+mod show;
+mod snapshots;
 mod temporary;
 mod tools;
 mod write;
@@ -51,5 +55,10 @@ pub mod __private {
     pub use circlet_engine as engine;
     pub use circlet_macros::compile;
 
+    pub use crate::modules::stored_operators;
     pub use crate::write::package::save;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

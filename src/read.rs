@@ -13,18 +13,30 @@ use crate::{Converter, Error, Options, Progress, Report};
 pub mod programs;
 pub mod source;
 
+impl source::Source {
+    /// As opposed to a Circle or TFLite file. Of one that is neither, the name tells which complaint will help.
+    pub fn is_pt2(&self, path: &Path) -> bool {
+        let is_named = !self.bytes.starts_with(b"PK") && Format::of_path(path).is_some();
+        !is_named && Format::of_file(&self.bytes).is_none()
+    }
+}
+
 impl Converter {
     /// Reads a `.pt2`, Circle or TFLite file, and rewrites nothing.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
-        let (path, source) = (path.as_ref(), source::open(path.as_ref())?);
-        // Of a file that is neither, the name tells which complaint will help.
-        let is_named = !source.bytes.starts_with(b"PK") && Format::of_path(path).is_some();
-        match is_named || Format::of_file(&source.bytes).is_some() {
-            true => self.read_circle_bytes(source.bytes).map_err(Error::about(path)),
-            false => Ok(self
-                .import_all(&[Input { path: Some(path), source }], |_, report| Ok(report))?
-                .0),
+        Ok(self.read_either(path.as_ref())?.0)
+    }
+
+    /// Also tells whether it is a `.pt2` file.
+    pub(crate) fn read_either(&self, path: &Path) -> Result<(Model, bool), Error> {
+        let source = source::open(path)?;
+        if !source.is_pt2(path) {
+            return Ok((self.read_circle_bytes(source.bytes).map_err(Error::about(path))?, false));
         }
+        Ok((
+            self.import_all(&[Input { path: Some(path), source }], |_, report| Ok(report))?.0,
+            true,
+        ))
     }
 
     /// Reads the contents of a Circle file.

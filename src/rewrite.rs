@@ -3,8 +3,9 @@
 pub mod counts;
 pub mod custom;
 pub mod explain;
+pub mod history;
 pub mod legality;
-mod log;
+pub mod log;
 pub mod loops;
 pub mod pipeline;
 pub mod ports;

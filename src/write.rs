@@ -32,7 +32,7 @@ impl Converter {
             written.and_then(|summary| circlet_circle::validate(&circle).map(|()| summary));
         let written = checked.map_err(|error| self.output_error(error))?;
         report.warnings.extend(self.unreachable_signatures(model));
-        Ok((circle, report.completed(written, start)))
+        Ok((circle, report.completed(model, written, start)))
     }
 
     /// As [`Converter::write_bytes`]. Weights that are views of `sources` are copied from their files.
@@ -54,7 +54,7 @@ impl Converter {
                 )
             },
         ));
-        Ok(report.completed(written, start))
+        Ok(report.completed(model, written, start))
     }
 
     fn unreachable_signatures(&self, model: &Model) -> Option<String> {

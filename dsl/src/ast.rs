@@ -12,6 +12,7 @@ pub struct Name {
 
 #[derive(Debug)]
 pub struct Item {
+    pub span: Span,
     pub doc: String,
     pub attributes: Vec<Attribute>,
     pub kind: ItemKind,
@@ -92,8 +93,6 @@ pub struct Op {
 pub struct Def {
     pub is_public: bool,
     pub for_tests: bool,
-    /// Of the name and the parameters.
-    pub head: Span,
     pub name: Name,
     /// `None` for a constant.
     pub params: Option<Vec<Param>>,

@@ -29,7 +29,7 @@ builtins! {
         AllEqual "all_equal", UsedOnce "used_once", Quant "quant", Permuted "permuted", Within "within",
         Weights "weights", Parts "parts", SourceOf "source_of", SizesVary "sizes_vary", SharesWeights "shares_weights",
         InModule "in_module", MadeIn "made_in", Folded "folded", Downstream "downstream",
-        SizeIn "size_in", UpperBound "upper_bound", SomeGraph "some_graph",
+        SizeIn "size_in", UpperBound "upper_bound", SomeGraph "some_graph", Print "print",
     }
     fields {
         Shape "shape", Rank "rank", DType "dtype", Type "type", Storage "storage", Bits "bits",

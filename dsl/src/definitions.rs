@@ -1,16 +1,31 @@
-//! The `def`s of a file, for listings.
+//! What a file defines, for listings and editors.
+
+use std::ops::Range;
 
 use itertools::Itertools;
 
 use crate::SourceFile;
-use crate::ast::ItemKind;
+use crate::ast::{Item, ItemKind, Name, Param};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Op,
+    Def { is_public: bool, for_tests: bool },
+    Rule,
+    Target,
+}
 
 pub struct Definition {
+    pub kind: Kind,
     pub name: String,
+    pub name_range: Range<usize>,
+    /// The whole item, with its documentation and attributes.
+    pub range: Range<usize>,
     /// Its name and parameters as they are written, on one line.
     pub signature: String,
+    /// Each one's name, and its text within the signature.
+    pub params: Vec<(String, String)>,
     pub doc: String,
-    pub for_tests: bool,
 }
 
 /// The comment at the top of the file.
@@ -20,13 +35,50 @@ pub fn topic(file: &SourceFile) -> String {
     comments.map(str::trim).join(" ")
 }
 
-/// In the order that they are written.
+pub fn is_well_formed(file: &SourceFile) -> bool {
+    crate::parse::parse(0, file.text()).mistakes.is_empty()
+}
+
+/// In the order that they are written. An item with a syntax error is left out.
 pub fn definitions(file: &SourceFile) -> Vec<Definition> {
-    let items = crate::parse::parse(0, file.text()).items.into_iter();
-    let defs = items.filter_map(|item| {
-        let ItemKind::Def(def) = item.kind else { return None };
-        let signature = file.text()[def.head.range()].split_whitespace().join(" ");
-        Some(Definition { name: def.name.text, signature, doc: item.doc, for_tests: def.for_tests })
-    });
-    defs.collect()
+    let mut found = Vec::new();
+    collect(&crate::parse::parse(0, file.text()).items, file.text(), &mut found);
+    found
+}
+
+fn collect(items: &[Item], text: &str, found: &mut Vec<Definition>) {
+    for item in items {
+        let (kind, name, params) = match &item.kind {
+            ItemKind::Op(op) => (Kind::Op, &op.name, Some(&op.params)),
+            ItemKind::Def(def) => {
+                let kind = Kind::Def { is_public: def.is_public, for_tests: def.for_tests };
+                (kind, &def.name, def.params.as_ref())
+            }
+            ItemKind::Rule(rule) => (Kind::Rule, &rule.name, None),
+            ItemKind::Target(target) => (Kind::Target, &target.name, None),
+            ItemKind::Family { items, .. } => {
+                collect(items, text, found);
+                continue;
+            }
+            ItemKind::Stage(_) | ItemKind::Order(_) => continue,
+        };
+        let Name { text: name, span } = name.clone();
+        let params = params.map(|all| all.iter().map(|param| written(param, text)).collect_vec());
+        let list =
+            params.as_ref().map(|all| format!("({})", all.iter().map(|(_, text)| text).join(", ")));
+        found.push(Definition {
+            kind,
+            signature: format!("{name}{}", list.unwrap_or_default()),
+            name,
+            name_range: span.range(),
+            range: item.span.range(),
+            params: params.unwrap_or_default(),
+            doc: item.doc.clone(),
+        });
+    }
+}
+
+fn written(param: &Param, text: &str) -> (String, String) {
+    let last = param.default.as_ref().map_or(param.ty.span, |default| default.span);
+    (param.name.text.clone(), text[param.name.span.to(last).range()].split_whitespace().join(" "))
 }

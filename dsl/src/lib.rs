@@ -8,6 +8,7 @@ mod check;
 pub mod declaration;
 pub mod definitions;
 mod diagnostic;
+mod format;
 pub mod order;
 mod parse;
 pub mod program;
@@ -16,4 +17,5 @@ pub mod target;
 
 pub use check::{check, check_with_prelude};
 pub use diagnostic::{Diagnostic, Diagnostics, closest};
+pub use format::format;
 pub use source::{SourceFile, Span, read_sources};

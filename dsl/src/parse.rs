@@ -15,7 +15,7 @@ mod expr;
 mod mistakes;
 mod target;
 
-use grammar::{Grammar, Rule as R};
+pub(crate) use grammar::{Grammar, Rule as R};
 
 mod grammar {
     #[derive(pest_derive::Parser)]
@@ -122,7 +122,7 @@ impl Builder<'_> {
     }
 
     fn item(&mut self, pair: Node) -> Item {
-        let (mut doc, mut attributes) = (Vec::new(), Vec::new());
+        let (span, mut doc, mut attributes) = (self.span(&pair), Vec::new(), Vec::new());
         let mut children = Children::of(pair);
         let pair = loop {
             let pair = children.take();
@@ -165,16 +165,15 @@ impl Builder<'_> {
                 items: parts.repeated(R::item, |item| self.item(item)),
             },
         };
-        Item { doc: doc.join(" "), attributes, kind }
+        Item { span, doc: doc.join(" "), attributes, kind }
     }
 
     fn def(&mut self, mut parts: Children) -> Def {
         let [is_public, for_tests] =
             [R::k_pub, R::k_test].map(|mark| parts.optional(mark).is_some());
         let (name, params) = (self.name(parts.take()), parts.optional(R::params));
-        let head = params.as_ref().map_or(name.span, |params| name.span.to(self.span(params)));
         let params = params.map(|params| self.params(params));
-        Def { is_public, for_tests, head, name, params, body: self.value(&mut parts) }
+        Def { is_public, for_tests, name, params, body: self.value(&mut parts) }
     }
 
     /// A body, or an expression in its place.

@@ -62,7 +62,7 @@ def read_sound(path: Path) -> np.ndarray:
         samples = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
         mono = samples.reshape(-1, file.getnchannels()).mean(1)
         count = len(mono) * RATE // file.getframerate()
-    return (np.fft.irfft(np.fft.rfft(mono), count) * count / len(mono)).astype(np.float32)
+    return np.asarray(np.fft.irfft(np.fft.rfft(mono), count) * count / len(mono), np.float32)
 
 
 def run(path: Path, *inputs: np.ndarray) -> np.ndarray:

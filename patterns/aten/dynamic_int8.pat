@@ -6,7 +6,8 @@ stage aten
 /// What `x` is a view or a copy of.
 def behind_copies(x: tensor) =
     fold y = x for _ in range(6) then
-        if y is (aten.reshape(source, _) | aten.view(source, _) | aten.expand(source, ..) | aten.to.dtype(source, f32, ..)
+        if y is (aten.reshape(source, _) | aten.view(source, _) | aten.expand(source, ..)
+                 | aten.to.dtype(source, f32, ..)
                  | aten._to_copy(source, dtype: f32)) then source else y
 
 /// The constant codes of a linear layer, from the transpose that its product takes.
@@ -31,7 +32,8 @@ rule integer_product_as_linear {
 test def some_dynamic_linear(x: tensor, units: int) {
     let [scale, zero] = torchao.choose_qparams_affine(x, "SYMMETRIC", [1, x.shape[1]], i8, -127, 127, 1e-5)
     let codes = torchao.quantize_affine(x, [1, x.shape[1]], scale, zero, i8, -127, 127)
-    => aten.linear(aten._to_copy(codes, dtype: f32), linear_codes(weights(i8[x.shape[1], units]))) * aten.reshape(scale, [-1, 1])
+    => aten.linear(aten._to_copy(codes, dtype: f32), linear_codes(weights(i8[x.shape[1], units])))
+       * aten.reshape(scale, [-1, 1])
 }
 
 /// onert's kernel for such weights rounds its input itself, to the same steps or finer ones.

@@ -153,7 +153,8 @@ test def some_rotation(x: tensor, cut: int) {
 
 def are_halves(first: tensor, second: tensor, x: tensor) =
     is_float(x.dtype) and x.rank == 4 and x.shape[3] % 2 == 0
-    and first == aten.slice.Tensor(x, 3, 0, div(x.shape[3], 2)) and second == aten.slice.Tensor(x, 3, div(x.shape[3], 2))
+    and first == aten.slice.Tensor(x, 3, 0, div(x.shape[3], 2))
+    and second == aten.slice.Tensor(x, 3, div(x.shape[3], 2))
 
 /// Opt-in, because few consumers have ROPE.
 #[opt_in]

@@ -15,7 +15,8 @@ pub def complex_parts(z: tensor) {
 
 pub def complex_of(halves: tensor[]) {
     let [re, im] = aten.broadcast_tensors(halves)
-    => if re is circle.unpack(z, dim)[0] and dim == re.rank and z.shape[dim] == 2 and im is circle.unpack(z, dim)[1] then z
+    => if re is circle.unpack(z, dim)[0] and dim == re.rank and z.shape[dim] == 2 and im is circle.unpack(z, dim)[1]
+       then z
        else circle.pack([re, cast(im, re.dtype)], re.rank)
 }
 
@@ -88,8 +89,10 @@ for [C, A] in [[complex.neg, aten.neg], [complex.t, aten.t], [complex.mT, aten.m
 }
 
 for [C, A, given] in [
-    [complex.view, aten.view, [3, 1]], [complex.reshape, aten.reshape, [-1]], [complex._unsafe_view, aten._unsafe_view, [3]],
-    [complex.permute, aten.permute, [-1, 0]], [complex.expand, aten.expand, [2, -1]], [complex.repeat, aten.repeat, [1, 2]],
+    [complex.view, aten.view, [3, 1]], [complex.reshape, aten.reshape, [-1]],
+    [complex._unsafe_view, aten._unsafe_view, [3]],
+    [complex.permute, aten.permute, [-1, 0]], [complex.expand, aten.expand, [2, -1]],
+    [complex.repeat, aten.repeat, [1, 2]],
     [complex.flip, aten.flip, [-1]], [complex.roll, aten.roll, [1]], [complex.unsqueeze, aten.unsqueeze, -1],
     [complex.squeeze.dim, aten.squeeze.dim, -2], [complex.squeeze.dims, aten.squeeze.dims, [-2]],
     [complex.flatten.using_ints, aten.flatten.using_ints, -2], [complex.cumsum, aten.cumsum, -1],
@@ -143,7 +146,8 @@ rule complex_pad {
 }
 
 for [C, A, given] in [[complex.chunk, aten.chunk, 2], [complex.split.Tensor, aten.split.Tensor, 2],
-                      [complex.split_with_sizes, aten.split_with_sizes, [1, 2]], [complex.unbind.int, aten.unbind.int, -1]] {
+                      [complex.split_with_sizes, aten.split_with_sizes, [1, 2]],
+                      [complex.unbind.int, aten.unbind.int, -1]] {
     rule complex_pieces {
         C(z, ..rest)
         let [re, im] = complex_parts(z)
@@ -171,7 +175,8 @@ for [C, A] in [[complex.add.Tensor, aten.add.Tensor], [complex.sub.Tensor, aten.
 }
 
 rule complex_select_scatter {
-    complex.select_scatter(a, b, dim, i) => complex_of([aten.select_scatter(x, y, dim, i) for [x, y] in on_both_parts(a, b)])
+    complex.select_scatter(a, b, dim, i)
+    => complex_of([aten.select_scatter(x, y, dim, i) for [x, y] in on_both_parts(a, b)])
     example complex.select_scatter(f32[2, 3, 2], f32[2, 2], -1, 1)
 }
 
@@ -211,7 +216,8 @@ def from_products(products: tensor[], first: tensor, second: tensor) {
 }
 
 for [C, A, shape] in [[complex.mul.Tensor, aten.mul.Tensor, [2, 2]], [complex.matmul, aten.matmul, [2, 2]],
-                      [complex.mm, aten.mm, [2, 2]], [complex.bmm, aten.bmm, [1, 2, 2]], [complex.outer, aten.outer, [3]]] {
+                      [complex.mm, aten.mm, [2, 2]], [complex.bmm, aten.bmm, [1, 2, 2]],
+                      [complex.outer, aten.outer, [3]]] {
     rule complex_product {
         C(a, b) => from_products([A(x, y) for x in complex_parts(a) for y in complex_parts(b)], a, b)
 
@@ -288,7 +294,8 @@ rule complex_root {
 
 rule complex_power {
     complex.pow.Tensor_Scalar(z, p)
-    => if p == 2 then complex.square(z) else complex.polar(aten.pow.Tensor_Scalar(complex.abs(z), p), complex.angle(z) * p)
+    => if p == 2 then complex.square(z)
+       else complex.polar(aten.pow.Tensor_Scalar(complex.abs(z), p), complex.angle(z) * p)
 
     example complex.pow.Tensor_Scalar(f32[3, 2], 0.3)
 }

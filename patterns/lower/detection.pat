@@ -4,14 +4,14 @@
 op torchvision.nms(dets: tensor, scores: tensor, iou_threshold: float)
 
 op torchvision.roi_align(input: tensor, rois: tensor, spatial_scale: float, pooled_height: int, pooled_width: int,
-                         sampling_ratio: int, aligned: bool)
+    sampling_ratio: int, aligned: bool)
 
 op torchvision.roi_pool(input: tensor, rois: tensor, spatial_scale: float, pooled_height: int,
-                        pooled_width: int) -> tensor[2]
+    pooled_width: int) -> tensor[2]
 
 op torchvision.deform_conv2d(input: tensor, weight: tensor, offset: tensor, mask: tensor, bias: tensor,
-                             stride_h: int, stride_w: int, pad_h: int, pad_w: int, dilation_h: int, dilation_w: int,
-                             groups: int, offset_groups: int, use_mask: bool)
+    stride_h: int, stride_w: int, pad_h: int, pad_w: int, dilation_h: int, dilation_w: int,
+    groups: int, offset_groups: int, use_mask: bool)
 
 #[finite]
 #[assumes("that no box is turned inside out, and that a region names an image")]
@@ -24,7 +24,7 @@ def overlaps(sides: tensor[], best: tensor, limit: float) {
     let areas = (right - left) * (bottom - top)
     let [l, t, r, b, area] = [circle.gather(column, best, 0) for column in [..sides, areas]]
     let common = circle.relu(circle.minimum(right, r) - circle.maximum(left, l))
-               * circle.relu(circle.minimum(bottom, b) - circle.maximum(top, t))
+                 * circle.relu(circle.minimum(bottom, b) - circle.maximum(top, t))
     let union = area + areas - common
     let share = common / select(equal(union, 0), 1, union)
     => if convert(limit, share.dtype) > limit then share >= limit else share > limit
@@ -43,7 +43,8 @@ rule nms {
     let best = circle.arg_max(left, 0, i32)
     let found = cast(circle.gather(left, best, 0) > -INF, i32)
     let hidden = circle.logical_or(overlaps(sides, best, limit), equal(positions_below(n), best))
-    let next = [found, count + found, select(hidden, -INF, left), kept + cast(equal(positions_below(n), count), i32) * best]
+    let next = [found, count + found, select(hidden, -INF, left),
+                kept + cast(equal(positions_below(n), count), i32) * best]
     let [_, total, _, order] = core.while_loop(state, busy > 0, next)
     => first_rows(cast(order, i64), total)
 
@@ -72,7 +73,8 @@ def sampled_cells(bins: tensor[], count: int, samples: int, size: int) {
     let at = aten.unsqueeze(start + index_column(count, f32) * length
                             + (aten.arange(samples, dtype: f32) + 0.5) * length / samples, -1)
     let [cells, shares] = neighbours(aten.clamp(at, 0, size - 1), false)
-    => [aten.flatten.using_ints(y, 2) for y in [clamped_cells(cells, size), select(is_near(at, size), shares / samples, 0)]]
+    => [aten.flatten.using_ints(y, 2)
+        for y in [clamped_cells(cells, size), select(is_near(at, size), shares / samples, 0)]]
 }
 
 rule roi_align {
@@ -81,9 +83,11 @@ rule roi_align {
     let [[batch, channels, h, w], [image, left, top, right, bottom]] = [x.shape, region_columns(rois)]
     let down = sampled_cells(region_bins(top, bottom, scale, height, aligned), height, samples, h)
     let across = sampled_cells(region_bins(left, right, scale, width, aligned), width, samples, w)
-    let [cells, shares] = joined_neighbours([aten.unsqueeze(y, 2) for y in down], [aten.unsqueeze(y, 1) for y in across], w)
+    let [cells, shares] = joined_neighbours([aten.unsqueeze(y, 2) for y in down],
+                                            [aten.unsqueeze(y, 1) for y in across], w)
     let [n, taps] = [numel(image), 4 * samples * samples]
-    let at = circle.reshape(cells + circle.reshape(cast(image, i32) * (h * w), [n, 1, 1, 1]), [n * height * width, taps])
+    let at = circle.reshape(cells + circle.reshape(cast(image, i32) * (h * w), [n, 1, 1, 1]),
+                            [n * height * width, taps])
     let read = circle.gather(circle.reshape(nhwc(x), [batch * h * w, channels]), at, 0)
     let y = aten.bmm(circle.reshape(shares, [n * height * width, 1, taps]), read)
     => cut_back(nchw(circle.reshape(y, [n, height, width, channels])), 0, rois.shape[0])
@@ -140,7 +144,8 @@ def covering_runs(low: tensor, high: tensor, scale: float, count: int, size: int
                         for edge in [circle.floor(bin * length), circle.ceil((bin + 1) * length)]]
     let spans = powers_of_two_below(size + 1)
     let lengths = constant(spans, i32[len(spans)])
-    let level = aten.clamp_min(aten.sum.dim_IntList(aten.unsqueeze(end - start, -1) >= lengths, [-1], dtype: i32) - 1, 0)
+    let level = aten.clamp_min(aten.sum.dim_IntList(aten.unsqueeze(end - start, -1) >= lengths, [-1], dtype: i32) - 1,
+                               0)
     => [level, aten.clamp(aten.stack([start, end - circle.gather(lengths, level, 0)], -1), 0, size - 1), end > start]
 }
 
@@ -157,9 +162,11 @@ rule roi_pool {
     let rows = (aten.unsqueeze(down_level * batch + cast(image, i32), -1) * h + down) * w
     let columns = aten.unsqueeze(across_level, -1) * (table.shape[1] * w) + across
     let at = circle.reshape(rows, [n, height, 1, 2, 1]) + circle.reshape(columns, [n, 1, width, 1, 2])
-    let read = circle.gather(circle.reshape(table, [prod(table.shape[:-1]), channels]), circle.reshape(at, [n * height * width, 4]), 0)
+    let read = circle.gather(circle.reshape(table, [prod(table.shape[:-1]), channels]),
+                             circle.reshape(at, [n * height * width, 4]), 0)
     let greatest = circle.reshape(circle.reduce_max(read, [1], false), [n, height, width, channels])
-    let has_cells = aten.logical_and(circle.reshape(has_rows, [n, height, 1, 1]), circle.reshape(has_columns, [n, 1, width, 1]))
+    let has_cells = aten.logical_and(circle.reshape(has_rows, [n, height, 1, 1]),
+                                     circle.reshape(has_columns, [n, 1, width, 1]))
     let y = cut_back(nchw(select(has_cells, greatest, 0)), 0, rois.shape[0])
     => [y, core.unsupported("the positions of its maxima are only for training", i32[..y.shape])]
 

@@ -28,7 +28,8 @@ rule round_to_e5m2 {
 
 /// The number of a code without its sign, where a power of two has so many `steps`.
 def float8_value(code: int, steps: int, bias: int) =
-    if code < steps then code / steps * pow(2, 1 - bias) else (1 + code % steps / steps) * pow(2, div(code, steps) - bias)
+    if code < steps then code / steps * pow(2, 1 - bias)
+    else (1 + code % steps / steps) * pow(2, div(code, steps) - bias)
 
 rule from_float8 {
     core.from_float8(const bits, format)

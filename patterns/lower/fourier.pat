@@ -5,10 +5,13 @@ stage lower
 
 def LONGEST_PRODUCT = 512
 
+/// What depends on `n` is computed in f64 if that happens at conversion.
+pub def finest(n: int) = if known(n) then f64 else f32
+
 /// The cosine and sine of `steps` n-ths of a turn. A sine that should be 0 is, or it would flip an angle.
 def turned(steps: tensor, n: int) {
     let within_turn = aten.remainder.Scalar(steps, n)
-    let angle = cast(within_turn, f64) * (to(2 * PI, f64) / to(n, f64))
+    let angle = cast(within_turn, finest(n)) * (to(2 * PI, finest(n)) / to(n, finest(n)))
     => [circle.cos(angle), select(equal(within_turn * 2, n), 0, circle.sin(angle))]
 }
 
@@ -19,7 +22,8 @@ def waves(rows: int, columns: int, n: int) = turned(index_column(rows, i64) * at
 
 /// The factor for one of PyTorch's normalisations: none, by the root of `n`, or by `n`.
 def fourier_scale(normalization: int, n: int) =
-    if normalization == 0 then to(1, f64) else 1 / (if normalization == 1 then circle.sqrt(to(n, f64)) else to(n, f64))
+    if normalization == 0 then to(1, finest(n))
+    else 1 / (if normalization == 1 then circle.sqrt(to(n, finest(n))) else to(n, finest(n)))
 
 def is_short(n: int) = not known(n) or n <= LONGEST_PRODUCT
 
@@ -57,19 +61,22 @@ def by_chirp(halves: tensor[], forward: bool, scale: tensor) {
     let lag = aten.minimum(aten.arange(size), size - aten.arange(size))
     let [c, s] = turned(lag * lag, 2 * n)
     let kernel = along_last([c, if forward then s else -s], true)
-    let signal = along_last([aten.constant_pad_nd(x, [0, size - n]) for x in rotated(halves, chirp, forward, scale)], true)
+    let signal = along_last([aten.constant_pad_nd(x, [0, size - n]) for x in rotated(halves, chirp, forward, scale)],
+                            true)
     let convolved = along_last(rotated(signal, kernel, false, to(1 / size, f64)), false)
     => rotated([aten.narrow(x, -1, 0, n) for x in convolved], chirp, forward, to(1, f64))
 }
 
 /// The first `count` frequencies along `dim`.
 def transformed(halves: tensor[], dim: int, count: int, normalization: int, forward: bool) {
-    let [n, rows] = [halves[0].shape[dim], [if is_zero(x) then filled(0, axis_last(x, dim).type) else axis_last(x, dim) for x in halves]]
+    let [n, rows] = [halves[0].shape[dim],
+                     [if is_zero(x) then filled(0, axis_last(x, dim).type) else axis_last(x, dim) for x in halves]]
     let scale = fourier_scale(normalization, n)
     let short = if is_short(n) then 1 else max([k for k in range(1, floor(sqrt(n)) + 1) if n % k == 0])
     let spectrum = if is_short(n) then by_product(rows, count, forward, scale)
                    else [aten.narrow(x, -1, 0, count)
-                         for x in if short > 1 then by_factors(rows, short, forward, scale) else by_chirp(rows, forward, scale)]
+                         for x in if short > 1 then by_factors(rows, short, forward, scale)
+                                  else by_chirp(rows, forward, scale)]
     => [axis_restored(x, halves[0], dim) for x in spectrum]
 }
 
@@ -104,7 +111,8 @@ rule complex_transform {
 rule real_transform {
     complex._fft_r2c(x, dims, normalization, onesided)
     let n = x.shape[dims[-1]]
-    let halves = transformed(complex_parts(complex.of_real(x)), dims[-1], if onesided then div(n, 2) + 1 else n, normalization, true)
+    let halves = transformed(complex_parts(complex.of_real(x)), dims[-1], if onesided then div(n, 2) + 1 else n,
+                             normalization, true)
     => complex_of(transformed_whole(halves, dims[:-1], normalization, true))
 
     example complex._fft_r2c(f32[2, 4], [0, 1], 0, true)
@@ -113,7 +121,8 @@ rule real_transform {
 rule transform_to_real {
     complex._fft_c2r(z, dims, normalization, n)
     let halves = transformed_whole(complex_parts(z), dims[:-1], normalization, false)
-    => axis_restored(from_half_spectrum([axis_last(x, dims[-1]) for x in halves], n, normalization), halves[0], dims[-1])
+    => axis_restored(from_half_spectrum([axis_last(x, dims[-1]) for x in halves], n, normalization), halves[0],
+                     dims[-1])
 
     example complex._fft_c2r(f32[2, 3, 2], [0, 1], 2, 4)
     example complex._fft_c2r(f32[3, 2], [0], 0, 5)
@@ -122,7 +131,8 @@ rule transform_to_real {
 /// `x` cut, or padded with zeros, to these sizes along `dims`.
 def fitted_along(x: tensor, dims: int[], sizes: int[]) =
     fold y = x for [d, n] in zip(dims, sizes) then
-        if proved(n == y.shape[d]) then y else aten.constant_pad_nd(y, [..zeros(2 * (y.rank - 1 - d)), 0, n - y.shape[d]])
+        if proved(n == y.shape[d]) then y
+        else aten.constant_pad_nd(y, [..zeros(2 * (y.rank - 1 - d)), 0, n - y.shape[d]])
 
 /// What `torch.fft` does. `kind` says what is real: "neither", the "input" or the "result". Two of its functions
 /// use the other direction's kernel, on conjugates.
@@ -138,7 +148,8 @@ def fourier(x: tensor, kind: str, forward: bool, sizes: int[]?, given: int[]?, n
     let normalization = if norm == "ortho" then 1 else if (norm == "forward") == forward then 2 else 0
     => if kind == "neither" then complex._fft_c2c(complex_of(fitted), dims, normalization, forward)
        else if kind == "result"
-       then complex._fft_c2r(complex_of([fitted[0], if forward then -fitted[1] else fitted[1]]), dims, normalization, lengths[-1])
+       then complex._fft_c2r(complex_of([fitted[0], if forward then -fitted[1] else fitted[1]]), dims, normalization,
+                             lengths[-1])
        else if forward then complex._fft_r2c(fitted[0], dims, normalization, true)
        else conjugate(complex._fft_r2c(fitted[0], dims, normalization, true))
 }
@@ -171,13 +182,15 @@ for [Line, Plane, Any, kind, forward] in [
 
 /// The window in the middle of a frame of `n` samples.
 def taper(window: tensor?, length: int?, n: int) =
-    aten.constant_pad_nd(window ?? aten.ones([length ?? n]), [div(n - (length ?? n), 2), ceil_div(n - (length ?? n), 2)])
+    aten.constant_pad_nd(window ?? aten.ones([length ?? n]),
+                         [div(n - (length ?? n), 2), ceil_div(n - (length ?? n), 2)])
 
 /// A convolution with the windowed waves, whose filters 2k and 2k + 1 give the parts of frequency k.
 def short_spectrogram(x: tensor, window: tensor, hop: int, count: int, normalization: int) {
     let n = numel(window)
     let [c, s] = waves(count, n, n)
-    let filters = as_weights(circle.reshape(aten.stack([c, -s], 1), [2 * count, 1, n]) * fourier_scale(normalization, n), x.dtype)
+    let filters = as_weights(circle.reshape(aten.stack([c, -s], 1), [2 * count, 1, n])
+                             * fourier_scale(normalization, n), x.dtype)
     let y = aten.conv1d(aten.unsqueeze(x, -2), filters * window, none, [hop])
     => aten.mT(aten.unflatten.int(y, -2, [count, 2]))
 }
@@ -187,8 +200,10 @@ rule stft {
     aten.stft(x, n, hop, length, window, normalized, onesided, false, align)
     where align != true else "align_to_window is not supported"
     let [weights, step, normalization] = [taper(window, length, n), hop ?? div(n, 4), if normalized then 1 else 0]
-    => if is_short(n) then short_spectrogram(x, weights, step, if onesided == false then n else div(n, 2) + 1, normalization)
-       else complex.mT(complex._fft_r2c(aten.unfold(x, -1, n, step) * weights, [x.rank], normalization, onesided != false))
+    => if is_short(n)
+       then short_spectrogram(x, weights, step, if onesided == false then n else div(n, 2) + 1, normalization)
+       else complex.mT(complex._fft_r2c(aten.unfold(x, -1, n, step) * weights, [x.rank], normalization,
+                                        onesided != false))
 
     example aten.stft(f32[2, $n + 6], 4, 2, none, weights(f32[4]), return_complex: false)
     example aten.stft(f32[7], 5, none, 2, none, true, false, false)

@@ -61,18 +61,20 @@ def resampled_bytes(x: tensor, dim: int, cells: tensor, shares: tensor) {
 }
 
 def weighted_along(x: tensor, dim: int, mode: str, count: int, step: tensor, align: bool) {
-    let [cells, shares] = if mode == "linear" or mode == "cubic" then interpolated_cells(count, step, align, mode == "cubic")
+    let [cells, shares] = if mode == "linear" or mode == "cubic"
+                          then interpolated_cells(count, step, align, mode == "cubic")
                           else antialiased_cells(x.shape[dim], count, step, mode, align)
     let inside = clamped_cells(cells, x.shape[dim])
     => if x.dtype == u8 then resampled_bytes(x, dim, inside, shares) else resampled(x, dim, inside, shares)
 }
 
 def resized_along(x: tensor, dim: int, mode: str, count: int, scale: float, align: bool) {
-    let step = resize_step(x.shape[dim], count, scale, align, f32)
+    let t = if x.dtype == u8 and mode != "nearest" and mode != "nearest-exact" then finest(x.shape[dim] * count)
+            else f32
+    let step = resize_step(x.shape[dim], count, scale, align, t)
     => if mode == "nearest" then nearest_along(x, dim, count, step, 0)
        else if mode == "nearest-exact" then nearest_along(x, dim, count, step, 0.5)
        else if proved(x.shape[dim] == count) and (mode != "cubic" or x.dtype == u8) then x
-       else if x.dtype == u8 then weighted_along(x, dim, mode, count, resize_step(x.shape[dim], count, scale, align, f64), align)
        else weighted_along(x, dim, mode, count, step, align)
 }
 
@@ -94,7 +96,7 @@ def resized(x: tensor, mode: str, sizes: int[], factors: float[], align: bool = 
     where nearest or is_float(x.dtype) or x.dtype == u8 and x.rank == 4
         else "only floats, and images of u8, can be interpolated"
     let plain = x.rank == 4 and is_float(x.dtype)
-        and (align or all([is_plain_scale(x.shape[a + 2], sizes[a], scales[a]) for a in [0, 1]]))
+                and (align or all([is_plain_scale(x.shape[a + 2], sizes[a], scales[a]) for a in [0, 1]]))
     => if plain and nearest
        then nchw(circle.resize_nearest_neighbor(nhwc(x), sizes, half_pixel_centers: mode != "nearest"))
        else if plain and mode == "linear" then nchw(circle.resize_bilinear(nhwc(x), sizes, align, not align))

@@ -51,7 +51,7 @@ for A in [aten.linalg_inv, aten.inverse] {
 rule solve {
     aten.linalg_solve(a, b, left)
     => if b.rank == 1 or proved(b.shape == a.shape[:-1])
-           then aten.squeeze.dim(solution(a, aten.unsqueeze(b, -1)), -1)
+       then aten.squeeze.dim(solution(a, aten.unsqueeze(b, -1)), -1)
        else if left then solution(a, b)
        else aten.mT(solution(aten.mT(a), aten.mT(b)))
 

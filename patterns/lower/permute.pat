@@ -89,8 +89,8 @@ pub def cycled(x: tensor, d: int, first: int, count: int) =
 rule roll {
     aten.roll(x, shifts, dims)
     let rolled = fold y = (if len(dims) == 0 then aten.ravel(x) else aten.atleast_1d(x))
-        for [shift, d] in zip(shifts, if len(dims) == 0 then [0] else dims)
-        then cycled(y, axis(y, d), -shift, y.shape[d])
+                 for [shift, d] in zip(shifts, if len(dims) == 0 then [0] else dims)
+                 then cycled(y, axis(y, d), -shift, y.shape[d])
     => circle.reshape(rolled, x.shape)
 
     example aten.roll(f32[3, 4], [1, -5], [0, -1])

@@ -166,9 +166,14 @@ rule multinomial {
     example aten.multinomial(within(f32[3], 0.1, 1), 2)
 }
 
-/// Products wrap round and carry the low bits up, and quotients carry the high ones down.
-def scrambled(h: tensor) =
-    fold y = h for factor in [2146121005, -2073254261] then (y + aten.floor_divide.Scalar(y, 65536)) * factor
+/// A quotient carries the high bits down, and a product that wraps round carries the low ones up. With a constant
+/// factor that would be nearly linear, and neighbouring inputs would give related results.
+def mixed(y: tensor, odd: int) {
+    let z = y + aten.floor_divide.Scalar(y, 65536)
+    => z * (z * 2 + odd)
+}
+
+def scrambled(h: tensor) = mixed(mixed(h, 2146121005), -2073254261)
 
 /// The top 24 bits of the hash are the number.
 def hashed(shape: int[], counter: tensor, stream: int) {

@@ -33,7 +33,7 @@ def routed_sums(hits: tensor, rows: tensor) {
     let [not_high, not_low] = [rows < INF, rows > -INF]
     let finite = aten.mm(hits, select(circle.logical_and(not_high, not_low), rows, 0))
     => finite + select(aten.mm(hits, select(not_high, 0.0, 1.0)) > 0, INF, 0.0)
-              + select(aten.mm(hits, select(not_low, 0.0, 1.0)) > 0, -INF, 0.0)
+       + select(aten.mm(hits, select(not_low, 0.0, 1.0)) > 0, -INF, 0.0)
 }
 
 /// The sums of what goes to each of `n` positions along axis `d`. Many whole rows take a matrix product.

@@ -54,7 +54,7 @@ def magnitude_power(x: tensor, p: float) = aten.pow.Tensor_Scalar(if p == 2 then
 def p_norm(x: tensor, p: float, dims: int[]?, keep: bool) =
     if p == 0 then aten.sum.dim_IntList(cast(x, bool), dims, keep, dtype: x.dtype)
     else if proved(reduced_count(x, dims) == 1)
-        then circle.reshape(circle.abs(x), reduced_shape(x, reduced_axes(x, dims), keep))
+    then circle.reshape(circle.abs(x), reduced_shape(x, reduced_axes(x, dims), keep))
     else if p == INF then aten.amax(circle.abs(x), dims ?? [], keep)
     else if p == -INF then aten.amin(circle.abs(x), dims ?? [], keep)
     else aten.pow.Tensor_Scalar(aten.sum.dim_IntList(magnitude_power(x, p), dims, keep), 1 / p)

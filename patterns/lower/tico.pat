@@ -37,7 +37,7 @@ op circle_custom.attention(hidden_states: tensor, wq: tensor, wk: tensor, wv: te
 /// One step of a decoder. The runtime writes the new key and value into the caches.
 #[circle(ATTENTION, AttentionOptions)]
 op circle.attention(input: tensor, wq: tensor, wk: tensor, wv: tensor, wo: tensor, cos: tensor, sin: tensor,
-                    mask: tensor, keys: tensor, values: tensor, position: tensor) { => input.type }
+    mask: tensor, keys: tensor, values: tensor, position: tensor) { => input.type }
 
 #[finite]
 stage lower
@@ -83,7 +83,8 @@ rule tico_transpose_conv {
 
 rule tico_maxpool2d {
     circle_custom.maxpool2d(x, kernel, stride, padding, dilation, ceil_mode)
-    => nhwc(aten.max_pool2d(nchw(x), kernel, stride ?? kernel, padding ?? [0, 0], dilation ?? [1, 1], ceil_mode ?? false))
+    => nhwc(aten.max_pool2d(nchw(x), kernel, stride ?? kernel, padding ?? [0, 0], dilation ?? [1, 1],
+                            ceil_mode ?? false))
 
     example circle_custom.maxpool2d(f32[1, 4, 5, 2], [2, 3], none, [1, 1])
 }
@@ -175,7 +176,8 @@ def power_of_two_below(x: tensor, least: float) {
 
 /// The bits of a format's exponent, and those of its mantissa after the point, and its greatest number.
 def mx_format(name: str) {
-    let at = [i for i in range(7) if ["int8", "fp4", "fp4_e2m1", "fp6_e3m2", "fp6_e2m3", "fp8_e4m3", "fp8_e5m2"][i] == name]
+    let at = [i for i in range(7)
+              if ["int8", "fp4", "fp4_e2m1", "fp6_e3m2", "fp6_e2m3", "fp8_e4m3", "fp8_e5m2"][i] == name]
     where len(at) == 1 else "TICO has no such format"
     => [[0, 6, 127 / 64], [2, 1, 6], [2, 1, 6], [3, 2, 28], [2, 3, 7.5], [4, 3, 448], [5, 2, 57344]][at[0]]
 }
@@ -191,7 +193,8 @@ rule tico_mx_fake_quantize {
     let [exponent, mantissa, greatest] = mx_format(name)
     let lanes = aten.movedim.int(x, dim, -1)
     let [..outer, n] = lanes.shape
-    let blocks = circle.reshape(aten.constant_pad_nd(lanes, [0, 32 * ceil_div(n, 32) - n]), [..outer, ceil_div(n, 32), 32])
+    let blocks = circle.reshape(aten.constant_pad_nd(lanes, [0, 32 * ceil_div(n, 32) - n]),
+                                [..outer, ceil_div(n, 32), 32])
     let size = circle.abs(blocks)
     let shared_power = power_of_two_below(if sharing == "max" then aten.amax(size, [-1], true) else size, pow(2, -100))
     let unit = shared_power * pow(2, -floor(log(greatest) / log(2)))

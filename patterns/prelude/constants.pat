@@ -3,7 +3,8 @@
 /// Whether `c` is a float constant with no infinity and no NaN. Of a large one, only a vector is looked at.
 def all_finite(c: tensor) =
     is_float(c.dtype) and c is const _ and (all_equal(circle.sub(c, c), 0) or numel(c) > 16384
-        and contains(c.shape, numel(c)) and all_equal(circle.sum(circle.sub(c, c), range(c.rank), false), 0))
+                                            and contains(c.shape, numel(c))
+                                            and all_equal(circle.sum(circle.sub(c, c), range(c.rank), false), 0))
 
 /// Whether `c` is a constant of that number alone. A quantised code stands for another number.
 def holds_only(c: tensor, number: scalar) = len(c.dtype.scales) == 0 and all_equal(c, number)

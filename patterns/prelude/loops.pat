@@ -20,7 +20,7 @@ op core.while_loop(state: tensor[], condition: tensor, next: tensor[]) -> tensor
 /// A loop of `count` rounds, which `step` numbers and `loop_state` has made with `state`. It gives the last
 /// state, and then each of `rows` from all rounds, along a new first axis.
 op core.scan(name: int, count: int, step: tensor, state: tensor[], next: tensor[], rows: tensor[],
-             results: type[]) -> tensor[]
+    results: type[]) -> tensor[]
 
 /// The state of a new loop, with these first values.
 def loop_state(firsts: tensor[], name: int = 0) = [core.carried(firsts[i], name, i) for i in range(len(firsts))]

@@ -45,7 +45,7 @@ op core.rounded(
     where input.dtype == f32 and are_axes([axis], input.rank) and maybe(numel(input) > 0) else "it takes weights in f32"
     where contains([u4, i4, u8, i8, i16, f16], storage) else "weights have no such storage"
     where scales != "block" or contains([i4, i8], storage) and axis == 0 and input.rank == 2
-        and input.shape[1] % 32 == 0 and not direct else "blocks are i4 or i8, along rows of a multiple of 32"
+          and input.shape[1] % 32 == 0 and not direct else "blocks are i4 or i8, along rows of a multiple of 32"
     => input.type
 }
 

@@ -6,7 +6,7 @@ op core.retag(input: tensor, #[operand(i32)] shape: int[], #[result] to: dtype) 
     where input.dtype.storage == to.storage else "the storage types differ"
     where maybe(prod(shape) == numel(input)) else "the number of elements differs"
     where not is_quantized(input.dtype) or not is_quantized(to)
-        or [to.scales, to.zero_points] == [input.dtype.scales, input.dtype.zero_points]
+          or [to.scales, to.zero_points] == [input.dtype.scales, input.dtype.zero_points]
         else "a RESHAPE cannot change the scales"
     => to[..shape]
 }

@@ -56,7 +56,8 @@ rule prelu_for_one {
     let [x, codes] = [kernel_operand(v, q), codes_behind(slopes)]
     let [dim] = if numel(codes) == 1 then [x.rank - 1] else wide_axes(aligned_shape(codes, x.rank))
     let p = [..without(range(x.rank), dim), dim]
-    let row = core.retag(codes, [numel(codes)], channel_dtype(codes.dtype.storage, codes.dtype.scales, codes.dtype.zero_points, 0))
+    let row = core.retag(codes, [numel(codes)],
+                         channel_dtype(codes.dtype.storage, codes.dtype.scales, codes.dtype.zero_points, 0))
     => circle.transpose(circle.prelu(circle.transpose(x, p), row, out: q), inverse(p))
 
     example some_quantized(circle.prelu(some_dequantized(u8, [1, 3, 2, 2]), some_real_filters(u8, [3, 1, 1])), u8)

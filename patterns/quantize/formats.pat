@@ -67,10 +67,12 @@ rule pointwise_weights_for_onert {
     let [[1, 1, _, depth], [units, 1, 1, _]] = [x.shape, w.shape]
     where activation_bits != 8
     let matrix = circle.reshape(w, [units, depth])
-    let rounded = if bits == 8 and not may_decode(x) then core.rounded(matrix, i8, direct: true) else onert_matrix(matrix, bits)
+    let rounded = if bits == 8 and not may_decode(x) then core.rounded(matrix, i8, direct: true)
+                  else onert_matrix(matrix, bits)
     => circle.reshape(circle.fully_connected(x, rounded, b, act: act), y.shape)
 
-    example core.ask_weights(circle.conv_2d(f32[1, 1, 2, 32], weights(f32[3, 1, 1, 32]), weights(f32[3]), "VALID", 1, 1), 8)
+    example core.ask_weights(circle.conv_2d(f32[1, 1, 2, 32], weights(f32[3, 1, 1, 32]), weights(f32[3]), "VALID", 1,
+                                            1), 8)
 }
 
 rule linear_weights_for_onert {
@@ -89,7 +91,8 @@ rule table_for_onert {
     where are_weights(w)
     where w.rank == 2
     let is_in_blocks = w.shape[1] % 32 == 0 and activation_bits != 8 and (bits == 4 or not used_once(w))
-    => circle.gather(if is_in_blocks then onert_matrix(w, bits) else core.rounded(w, onert_storage(max(bits, 8))), ids, 0)
+    => circle.gather(if is_in_blocks then onert_matrix(w, bits) else core.rounded(w, onert_storage(max(bits, 8))), ids,
+                     0)
 
     example core.ask_weights(some_lookup(32), 4)
     example core.ask_weights(some_lookup(), 4)
@@ -135,7 +138,8 @@ for [Layer, dim, some] in FLOAT_LAYERS {
         let is_packed = bits == 4 and w.rank == 2 and w.shape[1] % 2 == 0
         => Layer(x, if activation_bits != none then core.rounded(w, i8, axis: dim, balanced: follows_scalable_layer(x))
                     else if bits == 16 then core.rounded(w, f16)
-                    else core.rounded(w, if is_packed and used_once(w) then i4 else i8, axis: dim, direct: dim == 0), ..rest)
+                    else core.rounded(w, if is_packed and used_once(w) then i4 else i8, axis: dim, direct: dim == 0),
+                 ..rest)
 
         example core.ask_weights(some(), 4)
         example core.ask_weights(some(), 8, 8)
@@ -146,8 +150,9 @@ for [Layer, dim, some] in FLOAT_LAYERS {
 #[finite]
 rule activations_for_litert {
     core.ask_activations(y, bits)
-    where is_common_kernel(y) or y is (circle.batch_matmul(..) | circle.sum(..) | circle.gelu(..) | circle.leaky_relu(..))
-        or (bits == 8 and y is circle.hard_swish(..)) else "LiteRT has no integer kernel for it"
+    where is_common_kernel(y)
+          or y is (circle.batch_matmul(..) | circle.sum(..) | circle.gelu(..) | circle.leaky_relu(..))
+          or (bits == 8 and y is circle.hard_swish(..)) else "LiteRT has no integer kernel for it"
     => in_integers(y, signed_storage(bits))
 
     example core.ask_activations(circle.tanh(f32[3]), 8)
@@ -175,8 +180,9 @@ for [Layer, dim, some] in FLOAT_LAYERS {
 
 rule activations_for_one {
     core.ask_activations(y, bits)
-    where is_common_kernel(y) or has_kernel_in_one(y) or y is (circle.batch_matmul(..) | circle.sum(..) | circle.gelu(..)
-                                                               | circle.leaky_relu(..) | circle.hard_swish(..))
+    where is_common_kernel(y) or has_kernel_in_one(y)
+          or y is (circle.batch_matmul(..) | circle.sum(..) | circle.gelu(..)
+                   | circle.leaky_relu(..) | circle.hard_swish(..))
         else "ONE does not quantise it"
     let t = if bits == 8 then u8 else i16
     => core.ranged(on_operands_with_steps(y, t), t)

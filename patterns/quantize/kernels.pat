@@ -118,7 +118,8 @@ rule quantized_average_as_depthwise {
     example circle.quantize(some_average_pool(some_dequantized(u8, [1, 2, 3, 2])), quant(u8, 0.02, 128))
 }
 
-pub test def some_positive(t: dtype) = circle.dequantize(within(quant(t, 0.02, code_limits(t)[0])[2, 3], code_limits(t)[0] + 20, 100))
+pub test def some_positive(t: dtype) =
+    circle.dequantize(within(quant(t, 0.02, code_limits(t)[0])[2, 3], code_limits(t)[0] + 20, 100))
 
 #[target(one)]
 #[within_steps(1)]

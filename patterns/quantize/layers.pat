@@ -41,7 +41,8 @@ pub test def some_quantized_depthwise(t: dtype, bias: float = 0.3, storage: dtyp
                              constant(bias, f32[3]), "SAME", 1, 1)
 pub test def some_quantized_linear(t: dtype, bias: float = 0.3, storage: dtype = i8) =
     circle.fully_connected(some_dequantized(t, [2, 4]),
-                           circle.dequantize(weights(quant(storage, 0.004, middle_code(storage))[3, 4])), constant(bias, f32[3]))
+                           circle.dequantize(weights(quant(storage, 0.004, middle_code(storage))[3, 4])),
+                           constant(bias, f32[3]))
 
 /// Each layer, the axis of its weights that its filters lie along, and a sample.
 pub def QUANTIZED_LAYERS = [

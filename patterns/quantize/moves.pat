@@ -132,7 +132,7 @@ for Bound in [circle.maximum, circle.minimum] {
 /// The codes behind a max pool's input. The lowest code pads as -infinity does.
 def pooled_codes(v: tensor) =
     if v is circle.padv2(circle.dequantize(x), cells, value)
-        and is_per_tensor(x.dtype) and all_equal(value, -INF)
+       and is_per_tensor(x.dtype) and all_equal(value, -INF)
     then circle.padv2(x, cells, circle.quantize(value, x.dtype)) else codes_behind(v)
 
 /// A window of nothing but padding gives -infinity, which has no code.

@@ -149,7 +149,8 @@ rule codes_of_four_bits {
 rule product_with_weights_as_linear {
     circle.batch_matmul(x, shared circle.dequantize(const w), false, adjoint)
     where w.rank == 2 and x.dtype == f32 and is_quantized(w.dtype)
-    => circle.fully_connected(x, circle.dequantize(if adjoint then w else circle.transpose(w, [1, 0])), keep_num_dims: true)
+    => circle.fully_connected(x, circle.dequantize(if adjoint then w else circle.transpose(w, [1, 0])),
+                              keep_num_dims: true)
 
     example circle.batch_matmul(f32[2, 2, 3], some_real_filters(i8, [3, 4], 1))
 }

@@ -32,7 +32,7 @@ rule tile_of_ones {
 def before_broadcast(x: tensor) =
     if x is circle.broadcast_to(source, _) then source
     else if x is circle.reshape(source, _)
-        and proved([..ones(x.rank), ..source.shape] == [..ones(source.rank), ..x.shape]) then source
+            and proved([..ones(x.rank), ..source.shape] == [..ones(source.rank), ..x.shape]) then source
     else x
 
 /// `before_broadcast(x)`, if with the operator's `other` operands it still gives that `shape`.

@@ -26,7 +26,8 @@ def unpicked(x: tensor, pick: tensor) {
     let [d, n] = [dim + x.rank - pick.rank, pick.shape[dim]]
     let whole = if d < 0 or proved(x.shape[d] == 1) then x
                 else if x is core.first(y, own, d, _) and (own == count or proved(x.shape[d] == n)) then y
-                else if x is circle.broadcast_to(y, shape) and proved(aligned_shape(y, x.rank)[d] == 1) and not known(shape[d])
+                else if x is circle.broadcast_to(y, shape) and proved(aligned_shape(y, x.rank)[d] == 1)
+                        and not known(shape[d])
                 then circle.broadcast_to(y, with(shape, d, rows.shape[dim]))
                 else none
     where whole != none else "another operand has other rows"
@@ -60,17 +61,20 @@ rule function_of_first {
     example circle.cast(some_rows(f32[3, 2]), bool)
 }
 
+test def product_of(xs: tensor[]) = circle.mul(xs[0], xs[1])
+
 /// A row that is left out could divide an integer by zero.
 rule arithmetic_of_first {
     out @ (elementwise Op(pick @ shared core.first(..), _) | elementwise Op(_, pick @ shared core.first(..)))
     let shared elementwise Same(a, b) = out
-    where is_float(b.dtype) or not b is core.first(..) or not out is (circle.div(..) | circle.floor_div(..) | circle.floor_mod(..))
+    where is_float(b.dtype) or not b is core.first(..)
+          or not out is (circle.div(..) | circle.floor_div(..) | circle.floor_mod(..))
     => picked_like(Same(unpicked(a, pick), unpicked(b, pick)), out, pick)
 
     example circle.add(some_rows(f32[3, 2]), within(f32[2], 1, 2))
     example circle.logical_and(bool[2], some_rows(bool[3, 2]))
     example circle.bitwise_xor(some_rows(within(i32[3, 2], 0, 9)), within(i32[2], 0, 3))
-    example circle.mul(some_pair(f32[3, 2], f32[3, 1])[0], some_pair(f32[3, 2], f32[3, 1])[1])
+    example product_of(some_pair(f32[3, 2], f32[3, 1]))
 }
 
 rule choice_of_first {
@@ -220,26 +224,25 @@ rule slice_of_first {
     example aten.slice.Tensor(some_rows(f32[3, 3]), 0, 0, 1)
 }
 
-/// What `with_room` builds.
-rule room_after_first {
-    out @ circle.padv2(shared core.first(x, count, d, _), paddings, const fill)
-    where padded_axes(paddings) == [d] and proved(paddings[d][0] == 0) and known(out.shape[d]) and known(x.shape[d])
-    let [have, wanted] = [x.shape[d], out.shape[d]]
-    let rows = if have >= wanted then cut_along(x, d, 0, wanted)
-               else circle.pad(x, [[0, if a == d then wanted - have else 0] for a in range(x.rank)])
-    => filled_after(rows, count, d, values(fill)[0])
+/// `out`, which pads `pick`. Along its own axis, that must be what `with_room` does.
+def padded_first(out: tensor, pick: tensor, paddings: int[][], fill: tensor) {
+    let core.first(x, count, d, _) = pick
+    let is_kept = proved(paddings[d] == [0, 0])
+    where is_kept or proved(paddings[d][0] == 0) and known([out.shape[d], x.shape[d]])
+    let more = if is_kept then 0 else out.shape[d] - x.shape[d]
+    let rows = circle.padv2(if more < 0 then cut_along(x, d, 0, out.shape[d]) else x,
+                            [if a == d then [0, max(more, 0)] else paddings[a] for a in range(x.rank)], fill)
+    => if is_kept then picked_like(rows, out, pick) else filled_after(rows, count, d, values(fill)[0])
+}
 
+rule fill_around_first {
+    out @ circle.padv2(pick @ shared core.first(..), paddings, const fill) => padded_first(out, pick, paddings, fill)
     example with_room(some_rows(f32[3, 2]), 0, 1)
 }
 
-test def padded_to(x: tensor, n: int) = circle.pad(x, [[0, n - numel(x)]])
-
-rule zeros_after_first {
-    out @ circle.pad(shared core.first(x, count, d, _), paddings)
-    where padded_axes(paddings) == [d] and proved(paddings[d][0] == 0) and proved(out.shape[d] == x.shape[d])
-    => filled_after(x, count, d, 0)
-
-    example padded_to(some_rows(f32[3]), 3)
+rule zeros_around_first {
+    out @ circle.pad(pick @ shared core.first(..), paddings) => padded_first(out, pick, paddings, to(0, pick.dtype))
+    example circle.pad(some_rows(f32[3, 2]), [[0, 0], [1, 0]])
 }
 
 /// Indices lie within the rows that are picked.

@@ -51,7 +51,7 @@ rule cast_to_own_dtype {
 /// Whether `wide` holds every value of `narrow`. A float holds the integers of half its bits.
 def holds_all_of(wide: dtype, narrow: dtype) =
     narrow == bool or wide != bool and wide.bits > narrow.bits
-        and (is_float(wide) or not is_float(narrow) and limits(wide)[0] <= limits(narrow)[0])
+    and (is_float(wide) or not is_float(narrow) and limits(wide)[0] <= limits(narrow)[0])
 
 rule cast_twice {
     circle.cast(shared circle.cast(x, between), t)

@@ -6,7 +6,7 @@ def pads_like(mode: str, size: int, pad: int[], kernel: int, stride: int, dilati
     let count = ceil_div(if mode == "SAME" then size else size - (kernel - 1) * dilation, stride)
     let total = max((count - 1) * stride + (kernel - 1) * dilation + 1 - size, 0)
     => proved(count == windows(size + sum(pad), kernel, stride, dilation, "VALID"))
-        and proved(pad[0] == if mode == "SAME" then div(total, 2) else 0)
+       and proved(pad[0] == if mode == "SAME" then div(total, 2) else 0)
 }
 
 /// The padding modes that do to an NHWC image what `pads` do.

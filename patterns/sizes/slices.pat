@@ -67,7 +67,7 @@ rule slice_from_ends {
 rule sized_slice_as_gather {
     circle.strided_slice(x, begin, end, strides)
     let [d, ..] = [d for d in range(x.rank) if not known([begin[d], end[d], strides[d]])
-                   and not proved([begin[d], end[d], strides[d]] == [0, x.shape[d], 1])]
+                                               and not proved([begin[d], end[d], strides[d]] == [0, x.shape[d], 1])]
     => slice_gathered_along(x, begin, end, strides, d)
 
     example [circle.strided_slice(weights(f32[9, 3]), [0, 1], [min($n, 9), 3], [1, 1]), f32[$n]]

@@ -14,7 +14,7 @@ target one {
 
     /// its importer has no node for this operator
     deny circle.reduce_all | circle.conv_3d | circle.embedding_lookup | circle.dynamic_update_slice
-       | circle.atan2 | circle.bitwise_xor | circle.right_shift | circle.attention
+        | circle.atan2 | circle.bitwise_xor | circle.right_shift | circle.attention
     /// its importer has no such type; --float-io makes f64 ports f32
     deny any on f64 | u16 | u32 | u64
     /// its importer has no such type; --float-io makes f64 ports f32
@@ -33,29 +33,29 @@ target one {
 
     /// its calibration has no kernel for this operator
     deny circle.reduce_any | circle.reduce_min | circle.arg_min | circle.ceil | circle.relu_n1_to_1 | circle.add_n
-       | circle.topk_v2 | circle.gather_nd | circle.scatter_nd | circle.segment_sum | circle.range | circle.where
-       | circle.matrix_diag | circle.zeros_like | circle.rank
+        | circle.topk_v2 | circle.gather_nd | circle.scatter_nd | circle.segment_sum | circle.range | circle.where
+        | circle.matrix_diag | circle.zeros_like | circle.rank
     /// its calibration takes three or four axes
     deny circle.rms_norm(x, ..) where x.rank < 3 or x.rank > 4
     /// its calibration takes five axes
     deny circle.transpose(x, _) where x.rank > 5
     /// its calibration takes four axes
     deny circle.pad(x, ..) | circle.padv2(x, ..) | circle.mirror_pad(x, ..) | circle.slice(x, ..)
-       | circle.batch_matmul(x, ..) where x.rank > 4
+        | circle.batch_matmul(x, ..) where x.rank > 4
 
     /// its quantiser throws on this operator
     deny circle.cumsum | circle.reverse_v2 | circle.fill | circle.select
     /// its quantiser wants constant weights
     deny circle.fully_connected(_, w, b, ..) | circle.conv_2d(_, w, b, ..) | circle.depthwise_conv_2d(_, w, b, ..)
-       | circle.transpose_conv(_, w, _, b, ..) where not (is_stored(w) and is_stored(b))
+        | circle.transpose_conv(_, w, _, b, ..) where not (is_stored(w) and is_stored(b))
     /// its quantiser refuses a cast from floats
     deny circle.cast(_, t) on f32 where t != f32
     allow circle.padv2(_, _, value) on f32 where all_equal(value, limits(f32)[0])
     /// its quantiser throws on the least and the greatest float, and an infinity makes its scale infinite
     deny circle.add(a, b, ..) | circle.sub(a, b, ..) | circle.mul(a, b, ..) | circle.div(a, b, ..)
-       | circle.select_v2(_, a, b) | circle.maximum(a, b) | circle.minimum(a, b) | circle.padv2(a, _, b)
-       | circle.equal(a, b) | circle.not_equal(a, b) | circle.less(a, b) | circle.less_equal(a, b)
-       | circle.greater(a, b) | circle.greater_equal(a, b) | circle.pow(a, b)
+        | circle.select_v2(_, a, b) | circle.maximum(a, b) | circle.minimum(a, b) | circle.padv2(a, _, b)
+        | circle.equal(a, b) | circle.not_equal(a, b) | circle.less(a, b) | circle.less_equal(a, b)
+        | circle.greater(a, b) | circle.greater_equal(a, b) | circle.pow(a, b)
         where holds_limit(a) or holds_limit(b)
     allow any on f32
 

@@ -1,10 +1,12 @@
 """Converts PyTorch models to Circle. It stands in for TICO: `import circlet as tico`."""
 
+from . import utils
 from ._compare import Difference, compare, module_errors
 from ._convert import Options, convert, convert_from_exported_program, convert_from_pt2
 from ._model import CircleModel, Port
 from ._modules import ModuleErrors
 from ._native import __version__
+from ._profile import Profile
 from ._quantize import FloatPart, QuantizationReport, QuantizedLayer
 from .config import CompileConfigV1, get_default_config
 from .errors import (
@@ -28,6 +30,7 @@ __all__ = [
     "OptionError",
     "Options",
     "Port",
+    "Profile",
     "QuantizationReport",
     "QuantizedLayer",
     "RuleError",
@@ -39,4 +42,5 @@ __all__ = [
     "convert_from_pt2",
     "get_default_config",
     "module_errors",
+    "utils",
 ]

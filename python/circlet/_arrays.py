@@ -36,6 +36,7 @@ def from_plain(given: _Plain) -> Array:
 def as_array(value: Any) -> Array:
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
+        value = torch.view_as_real(value.resolve_conj()) if value.is_complex() else value
         # Neither Circle nor NumPy has bfloat16, so such a port is float32.
         value = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
     return np.asarray(value)

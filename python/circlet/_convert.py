@@ -15,6 +15,7 @@ from . import _native
 from ._model import CircleModel, Rules, StrPath
 from ._modules import Call, ModuleErrors, errors_within
 from ._quantize import Calibration, report_of, samples_of
+from ._runtimes import runtime_named
 from ._verify import greatest_error, is_quantized, mismatches
 from .config import CompileConfigV1
 from .errors import CircletWarning, MismatchError, OptionError
@@ -23,12 +24,12 @@ if TYPE_CHECKING:
     import torch
     from typing_extensions import Unpack
 
-#: TICO's settings, or its YAML file of them.
-Config: TypeAlias = CompileConfigV1 | StrPath | None
+#: TICO's settings, a dict of them, or its YAML file.
+Config: TypeAlias = CompileConfigV1 | Mapping[str, Any] | StrPath | None
 
 
 class Options(TypedDict, total=False):
-    """The options of `circlet convert`, and how close a verified result must be."""
+    """The options of `circlet convert`, and how to run the result. `convert` describes each."""
 
     rules: Rules
     enable: str | Sequence[str]
@@ -50,6 +51,7 @@ class Options(TypedDict, total=False):
     calibrate: Calibration | None
     keep_float: str | Sequence[str]
     tolerance: float | None
+    runtime: str | None
 
 
 _DEFAULTS: Options = {
@@ -73,6 +75,7 @@ _DEFAULTS: Options = {
     "calibrate": None,
     "keep_float": [],
     "tolerance": None,
+    "runtime": None,
 }
 
 
@@ -84,17 +87,47 @@ def convert(
     strict: bool = True,
     config: Config = None,
     *,
-    verify: bool = False,
+    verify: bool | str = False,
     **options: Unpack[Options],
 ) -> CircleModel:
-    """Exports a module for these arguments, as `torch.export.export` does, and converts it."""
-    settings = settings_of(config, options)
+    """Exports a module for these arguments, as `torch.export.export` does, and converts it.
+
+    Args:
+        config: TICO's settings, as a `CompileConfigV1`, a dict or the path of a YAML file.
+        verify: Compares the result with PyTorch on `args`, and raises `MismatchError` if they
+            differ. "onert" or "litert" does so on that runtime.
+        tolerance: How far a verified float may be off, as a share of its output's largest.
+        runtime: Where calls of the result run: "reference", "onert" or "litert".
+
+        target: "onert" (the default), "onert_x86", "one", "litert", or one that `rules` declare.
+        rules: `.pat` files, or folders of them, that go ahead of the built-in rules.
+        enable: Opt-in rules to switch on.
+        disable: Rules to switch off.
+        exact: Switches off each optimising rule that can change a number.
+        stop_after: The last stage to run.
+
+        sizes: Fixed shapes for inputs with dynamic sizes, as in `{"input_ids": (2, 128)}`.
+        channels_last: The 4-D inputs and outputs to make NHWC, by name, or "all".
+        float_io: Makes f16, bf16 and f64 inputs and outputs f32.
+        i32_io: Makes i64 inputs and outputs i32.
+        quantized_io: Makes inputs and outputs integers where the model quantises them.
+        params_as_inputs: Makes the parameters inputs, after the model's own.
+        field_names: Names outputs after the fields of named tuples and dataclasses.
+        pad_outputs: Gives an output whose size depends on data its greatest size, and a count.
+        random: Where random numbers come from: "input" or "seed".
+
+        weights: Quantises weights to 16, 8 or 4 bits.
+        activations: Quantises activations to 8 or 16 bits, which needs `calibrate`.
+        calibrate: Example calls to choose scales by, or the path of an `.npz` file of them.
+        keep_float: Modules that the quantiser leaves out.
+    """
+    settings = settings_of(config, options, verify)
     if getattr(mod, "training", False):
         warnings.warn("the module is in training mode; call eval() first", CircletWarning, 2)
     program = export(mod, args, kwargs, dynamic_shapes, strict)
     model = _announced(*convert_program(program, settings))
     if verify:
-        _verify(model, program, mod, settings)
+        _verify(model, program, mod, settings, verify)
     return model
 
 
@@ -102,32 +135,39 @@ def convert_from_exported_program(
     exported_program: torch.export.ExportedProgram,
     config: Config = None,
     *,
-    verify: bool = False,
+    verify: bool | str = False,
     **options: Unpack[Options],
 ) -> CircleModel:
-    """Converts what `torch.export.export` gave."""
-    settings = settings_of(config, options)
+    """Converts what `torch.export.export` gave. The options are those of `convert`."""
+    settings = settings_of(config, options, verify)
     model = _announced(*convert_program(exported_program, settings))
     if verify:
-        _verify(model, exported_program, exported_program.module(), settings)
+        _verify(model, exported_program, exported_program.module(), settings, verify)
     return model
 
 
 def convert_from_pt2(
-    pt2_path: StrPath, config: Config = None, *, verify: bool = False, **options: Unpack[Options]
+    pt2_path: StrPath,
+    config: Config = None,
+    *,
+    verify: bool | str = False,
+    **options: Unpack[Options],
 ) -> CircleModel:
-    """Converts what `torch.export.save` wrote. Only `verify` needs PyTorch."""
-    settings = settings_of(config, options)
+    """Converts what `torch.export.save` wrote, with the options of `convert`.
+
+    Only `verify` needs PyTorch.
+    """
+    settings = settings_of(config, options, verify)
     model = _announced(*_convert_file(pt2_path, settings))
     if verify:
         import torch
 
         program = torch.export.load(Path(pt2_path))
-        _verify(model, program, program.module(), settings)
+        _verify(model, program, program.module(), settings, verify)
     return model
 
 
-def settings_of(config: Config, options: Options) -> dict[str, Any]:
+def settings_of(config: Config, options: Options, verify: bool | str = False) -> dict[str, Any]:
     """Every option, in the form that the native half takes."""
     for name in options.keys() - _DEFAULTS.keys():
         raise TypeError(f"there is no option {name!r}; the options are {', '.join(_DEFAULTS)}")
@@ -140,7 +180,12 @@ def settings_of(config: Config, options: Options) -> dict[str, Any]:
     for name in ["weights", "activations"]:
         if settings[name] not in (None, 4, 8, 16):
             raise OptionError(f"{name} is a number of bits, such as 8, and not {settings[name]!r}")
-    config = config or CompileConfigV1()
+    for runtime in [settings["runtime"], verify if isinstance(verify, str) else None]:
+        runtime_named(runtime)
+    config = config or {}
+    config = CompileConfigV1.from_dict(config) if isinstance(config, Mapping) else config
+    if not isinstance(config, str | PathLike) and not hasattr(config, "to_dict"):
+        raise TypeError(f"config is a CompileConfigV1, a dict or a path, and not {config!r}")
     settings["config"] = config if isinstance(config, str | PathLike) else config.to_dict()
     return settings
 
@@ -177,7 +222,7 @@ def convert_program(
 
 def _convert_file(path: StrPath, settings: Mapping[str, Any]) -> tuple[CircleModel, list[str]]:
     circle, notices, quantized = _native.convert(path, settings)
-    model = CircleModel(circle, rules=settings["rules"])
+    model = CircleModel(circle, runtime=settings["runtime"], rules=settings["rules"])
     if quantized:
         model.quantization = report_of(quantized)
     return model, notices
@@ -224,10 +269,15 @@ def _verify(
     program: torch.export.ExportedProgram,
     module: torch.nn.Module,
     settings: Mapping[str, Any],
+    runtime: bool | str,
 ) -> None:
+    if isinstance(runtime, str):
+        settings = {**settings, "runtime": runtime}
     lines = mismatches(model, program, module, settings)
     model._measure_errors = partial(module_errors_of, model, program, module, settings)
     if lines:
         is_rounded = is_quantized(model, settings)
-        advice = str(model.errors) if is_rounded else "circlet.compare() finds the module at fault."
+        where = f"runtime={settings['runtime']!r}" if settings["runtime"] else ""
+        advice = f"circlet.compare({where}) finds the module at fault."
+        advice = str(model.errors) if is_rounded else advice
         raise MismatchError("\n".join(["the results are not PyTorch's", *lines, advice]))

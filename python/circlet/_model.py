@@ -14,6 +14,8 @@ import numpy as np
 
 from . import _native
 from ._arrays import DTYPES, Array, as_array, from_plain, leaves, plain
+from ._profile import RUNS, Profile, profile_of
+from ._runtimes import REFERENCE, Child, is_tflite, runtime_named
 from .errors import CircletError, CircletWarning, OptionError
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ StrPath: TypeAlias = str | PathLike[str]
 #: `.pat` files, or folders of them.
 Rules: TypeAlias = StrPath | Sequence[StrPath]
 
-_UNPICKLED = ("_program", "_measure_errors")
+_UNPICKLED = ("_program", "_measure_errors", "_children")
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,15 @@ class Port:
 
 
 class CircleModel:
-    """A Circle file. Calling it runs it on Circlet's own kernels.
+    """A Circle file. Calling it runs it on `runtime`: "onert", "litert", or Circlet's own kernels.
 
-    A custom operator runs as its definition in `rules`, which are read when first needed.
+    On those, a custom operator runs as its definition in `rules`, which are read when first needed.
     """
 
     # For a model that was pickled before it had any.
     _rules: Sequence[Path] = ()
+    #: Where a call runs, unless it names another.
+    runtime: str = REFERENCE
     #: What the quantiser did, if `weights` or `activations` was given.
     quantization: QuantizationReport | None = None
     _measure_errors: Callable[[], ModuleErrors] | None = None
@@ -54,8 +58,7 @@ class CircleModel:
     def __init__(
         self, circle_binary: bytes, *, runtime: str | None = None, rules: Rules = ()
     ) -> None:
-        if runtime not in (None, "reference"):
-            raise OptionError(f"Circlet has no runtime {runtime!r}; save the file for it")
+        self.runtime = runtime_named(runtime)
         self._circle_binary = bytes(circle_binary)
         paths = [rules] if isinstance(rules, str | PathLike) else rules
         self._rules = [Path(path).absolute() for path in paths]
@@ -70,7 +73,7 @@ class CircleModel:
 
     def save(self, circle_path: StrPath) -> None:
         """If that fails, an earlier file at the path stays as it was."""
-        if Path(circle_path).suffix == ".tflite" and self.circle_binary[4:8] != b"TFL3":
+        if Path(circle_path).suffix == ".tflite" and not is_tflite(self.circle_binary):
             advice = 'this is a Circle file; target="litert" gives a TFLite one'
             warnings.warn(advice, CircletWarning, 2)
         _native.save(circle_path, self.circle_binary)
@@ -78,6 +81,19 @@ class CircleModel:
     @cached_property
     def _program(self) -> _native.Program:
         return _native.Program(self.circle_binary, self._rules)
+
+    @cached_property
+    def _children(self) -> dict[str, Child]:
+        return {}
+
+    def __repr__(self) -> str:
+        size = f"{len(self.circle_binary):,} bytes{' of TFLite' * is_tflite(self.circle_binary)}"
+        try:
+            inputs, outputs = (", ".join(map(_spelt, side)) for side in (self.inputs, self.outputs))
+        except (CircletError, OSError):
+            return f"<CircleModel of {size}, which cannot be read>"
+        state = f", {len(self.state)} of state" if self.state else ""
+        return f"<CircleModel ({inputs}) -> ({outputs}){state}, {size}, runtime={self.runtime!r}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _UNPICKLED}
@@ -107,20 +123,69 @@ class CircleModel:
         return [_port(port) for port in self._program.outputs() if port[0] not in self.state]
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Takes tensors, arrays and numbers. Gives an array, or a list if there are several."""
-        given = iter(_bind(self.inputs, args, kwargs))
-        arrays = [
-            _checked(port, self.state[port.name] if port.name in self.state else next(given))
-            for port in map(_port, self._program.inputs())
-        ]
-        results = self._program.run([plain(array) for array in arrays])
+        """Takes tensors, arrays and numbers. Gives an array, or a list if there are several.
+
+        `runtime="onert"`, `"litert"` or `"reference"` chooses where this call runs.
+        """
+        # Text is never a port, so an input may still have that name.
+        named = kwargs["runtime"] if isinstance(kwargs.get("runtime"), str) else self.runtime
+        results = self._run(runtime_named(named), self._arrays(args, kwargs))
         outputs = []
         for (name, *_), result in zip(self._program.outputs(), results, strict=True):
             if name in self.state:
-                self.state[name] = from_plain(result)
+                self.state[name] = result
             else:
-                outputs.append(from_plain(result))
+                outputs.append(result)
         return outputs[0] if len(outputs) == 1 else outputs
+
+    def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
+        """Times each module on onert, for the arguments of a call or else for zeros.
+
+        The state stays as it is.
+        """
+        if isinstance(kwargs.get("runtime"), str) and kwargs["runtime"] != "onert":
+            raise OptionError("only onert has a trace to profile by")
+        is_bare = next(leaves([args, kwargs]), None) is None
+        arrays = self._arrays([_zeros(port) for port in self.inputs] if is_bare else args, kwargs)
+        child = Child("onert", self.circle_binary, self._rules, is_traced=True)
+        for _ in range(RUNS):
+            child.run(arrays)
+        return profile_of(child.trace(), _native.stored_operators(self.circle_binary))
+
+    def _arrays(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Array]:
+        """For each of the file's inputs, the state among them."""
+        given = iter(_bind(self.inputs, args, kwargs))
+        return [
+            _checked(port, self.state[port.name] if port.name in self.state else next(given))
+            for port in map(_port, self._program.inputs())
+        ]
+
+    def _run(self, runtime: str, arrays: list[Array]) -> list[Array]:
+        if runtime == REFERENCE:
+            return [from_plain(result) for result in self._program.run(list(map(plain, arrays)))]
+        child = self._children.get(runtime)
+        if not (child and child.is_ready):
+            child = self._children[runtime] = Child(runtime, self.circle_binary, self._rules)
+        results = zip(map(_port, self._program.outputs()), child.run(arrays), strict=True)
+        return [_as_declared(port, result) for port, result in results]
+
+
+def _as_declared(port: Port, result: Array) -> Array:
+    """onert gives a number the shape (1,), and a bool as a byte."""
+    result = result.astype(bool) if port.dtype == bool else result
+    return result if port.shape else result.reshape(())
+
+
+def _spelt(port: Port) -> str:
+    sizes = ", ".join("?" if size is None else str(size) for size in port.shape)
+    return f"{port.name}: {port.dtype}[{sizes}]"
+
+
+def _zeros(port: Port) -> Array:
+    shape = [size for size in port.shape if size is not None]
+    if len(shape) < len(port.shape):
+        raise ValueError(f"the input {port.name!r} has a run-time size; give a call's arguments")
+    return np.zeros(shape, port.dtype)
 
 
 def _port(described: _Described) -> Port:

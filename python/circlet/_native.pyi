@@ -2,7 +2,16 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TypeAlias, final
 
-__all__ = ["Program", "__version__", "check_setting", "convert", "main", "save"]
+__all__ = [
+    "Program",
+    "__version__",
+    "check_setting",
+    "convert",
+    "main",
+    "retarget",
+    "save",
+    "stored_operators",
+]
 __version__: str
 
 _Plain: TypeAlias = tuple[str, Sequence[int], bytes]
@@ -25,5 +34,9 @@ def convert(
     pt2: str | PathLike[str], settings: Mapping[str, object]
 ) -> tuple[bytes, list[str], _Quantized | None]: ...
 def save(path: str | PathLike[str], circle: bytes) -> None: ...
+def retarget(
+    path: PathLike[str], output: PathLike[str], target: str, rules: Sequence[PathLike[str]]
+) -> list[str]: ...
+def stored_operators(circle: bytes) -> list[tuple[str, str]]: ...
 def check_setting(key: str) -> None: ...
 def main(arguments: Sequence[str]) -> int: ...

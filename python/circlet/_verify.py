@@ -61,8 +61,9 @@ def _results(
         args, kwargs = cloned(program.example_inputs)
         with torch.no_grad():
             expected = list(leaves(module(*args, **kwargs)))
+        found = leaves(model(*inputs, runtime=settings["runtime"]))
         # Inputs that the model writes to come after its own results.
-        calls.append(list(zip(model.outputs, leaves(model(*inputs)), expected, strict=False)))
+        calls.append(list(zip(model.outputs, found, expected, strict=False)))
     model.reset()
     return calls
 

@@ -164,6 +164,28 @@ fn save(py: Python, path: PathBuf, circle: &[u8]) -> PyResult<()> {
 }
 
 #[pyfunction]
+fn retarget(
+    py: Python,
+    path: PathBuf,
+    output: PathBuf,
+    target: String,
+    rules: Vec<PathBuf>,
+) -> PyResult<Vec<String>> {
+    let optimize = || {
+        let mut converter = Converter::from_environment()?;
+        converter.options.target = target;
+        converter.load_rules(rules)?;
+        converter.optimize_file(path, output)
+    };
+    Ok(py.detach(optimize).map_err(raised)?.warnings)
+}
+
+#[pyfunction]
+fn stored_operators(circle: &[u8]) -> PyResult<Vec<(String, String)>> {
+    circlet::__private::stored_operators(circle).map_err(raised)
+}
+
+#[pyfunction]
 fn check_setting(key: &str) -> PyResult<()> {
     TicoConfig::default().set(key, true).map_err(raised)
 }
@@ -179,6 +201,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<program::Program>()?;
     module.add_function(wrap_pyfunction!(convert, module)?)?;
     module.add_function(wrap_pyfunction!(save, module)?)?;
+    module.add_function(wrap_pyfunction!(retarget, module)?)?;
+    module.add_function(wrap_pyfunction!(stored_operators, module)?)?;
     module.add_function(wrap_pyfunction!(check_setting, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)
 }

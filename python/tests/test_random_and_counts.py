@@ -89,7 +89,11 @@ def test_neighbours_and_calls_are_unrelated_and_a_seed_repeats(on_onert):
 def test_each_draw_is_an_input(on_onert):
     x = torch.ones(3)
     run = on_onert(lambda x: x + torch.randn(3) * torch.rand(3), (x,), random="input")
-    assert run(x.numpy(), np.float32([1, 2, 3]), np.float32([0, 0.5, 0.5]))[0].tolist() == [1, 2, 2.5]
+    assert run(x.numpy(), np.float32([1, 2, 3]), np.float32([0, 0.5, 0.5]))[0].tolist() == [
+        1,
+        2,
+        2.5,
+    ]
 
 
 def test_the_refusal_names_the_option():

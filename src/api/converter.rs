@@ -15,6 +15,7 @@ use crate::quantizer::Bits;
 use crate::read::programs::Input;
 use crate::read::source;
 use crate::rewrite::explain::Onlooker;
+use crate::rewrite::history::History;
 use crate::rewrite::pipeline::Pipeline;
 use crate::rewrite::steps::Step;
 use crate::write::output;
@@ -196,20 +197,32 @@ impl Converter {
 
     /// Runs the stages up to and including `last`. What no rule lowers stays in the graph.
     pub fn rewrite(&self, model: &mut Model, last: Stage) -> Result<(), Error> {
-        self.rewrite_before(model, last, None)
+        self.rewrite_before(model, last, None, None).map(drop)
     }
 
+    /// Gives back the `history`, with what has happened.
     pub(crate) fn rewrite_before(
         &self,
         model: &mut Model,
         last: Stage,
         onlooker: Option<&mut Onlooker>,
-    ) -> Result<(), Error> {
+        history: Option<History>,
+    ) -> Result<Option<History>, Error> {
         let (rules, options) =
             (self.rule_set()?, Options { stop_after: Some(last), ..self.options.clone() });
         let mut pipeline = Pipeline::new(self, &rules, &options);
         (pipeline.tolerant, pipeline.onlooker) = (true, onlooker);
-        pipeline.run(model)
+        pipeline.history = history.or(pipeline.history);
+        pipeline.run(model).map(|()| pipeline.history)
+    }
+
+    /// The model that `convert` would write for a `.pt2` file, or `optimize` for another.
+    pub(crate) fn outcome(&self, path: &Path) -> Result<(Model, Report), Error> {
+        let source = source::open(path)?;
+        match source.is_pt2(path) {
+            true => self.finished(&[Input { path: Some(path), source }]),
+            false => self.optimized(path, &source),
+        }
     }
 
     /// Programs are calibrated together, so that they go on sharing their weights.
@@ -260,7 +273,7 @@ impl Converter {
     }
 }
 
-fn sources(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<SourceFile>, Error> {
+pub fn sources(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<SourceFile>, Error> {
     let mut files = Vec::new();
     for path in paths {
         let found = read_sources(path.as_ref()).map_err(|cause| Error::Rules(cause.into()))?;

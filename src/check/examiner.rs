@@ -34,11 +34,38 @@ fn attempts(example: &Example, rule: &Rule, rules: &RuleSet) -> Vec<Attempt> {
     permutations.iter().cloned().zip(outcomes).collect()
 }
 
+fn before_and_after(example: &Example, tried: &[Attempt], rule: &Rule, rules: &RuleSet) -> String {
+    // A lowering is easier to read without the lowerings that it leads to.
+    let lowers = rule.stage() == Stage::Lower && tried.iter().any(snapshot::fires);
+    let alone = lowers.then(|| (None, example.apply_alone(rule, rules))).filter(snapshot::fires);
+    snapshot::of_test(example, alone.as_ref().map_or(tried, std::slice::from_ref))
+}
+
+/// The snapshot of the test of `rule` that starts at `location`, or what is wrong with it.
+pub fn preview(rule: &Rule, book: &Rulebook, location: &str) -> Option<String> {
+    let rules = rules_for(book, rule, &[]);
+    let (examples, faults): (Vec<_>, Vec<_>) =
+        Example::all_of(rule, &rules).into_iter().partition_result();
+    let Some(example) =
+        examples.iter().find(|example| example.location == location && !example.is_borrowed)
+    else {
+        return faults
+            .iter()
+            .map(ToString::to_string)
+            .find(|text| text.contains(&format!("{location}:")));
+    };
+    let tried = attempts(example, rule, &rules);
+    let errors =
+        tried.iter().filter_map(|(_, outcome)| Some(outcome.as_ref().err()?.to_string())).take(1);
+    Some([before_and_after(example, &tried, rule, &rules)].into_iter().chain(errors).join("\n"))
+}
+
 impl Examiner<'_> {
     /// The text of the rule's tests for its snapshot, and the verdict. `None` for an operator that has
     /// the rule's trait, but for which no test fits.
     pub fn examine(&self) -> Option<(String, Verdict)> {
-        let rules = rules_for(self.book, self.rule, &[]);
+        let [rules, mut aloud] = [(); 2].map(|()| rules_for(self.book, self.rule, &[]));
+        aloud.is_silent = false;
         let compiled = self.compiled.map(|(rule, book)| (rule, rules_for(book, rule, &[])));
         let examples = Example::all_of(self.rule, &rules);
         let has_example =
@@ -55,10 +82,8 @@ impl Examiner<'_> {
                     return ("a test that cannot be built".into(), Verdict::Failed(why));
                 }
             };
-            let tried = attempts(&example, self.rule, &rules);
-            let alone = self.alone(&example, &tried, &rules);
-            let shown = alone.as_ref().map_or(&tried[..], std::slice::from_ref);
-            let text = snapshot::of_test(&example, shown);
+            let tried = attempts(&example, self.rule, &aloud);
+            let text = before_and_after(&example, &tried, self.rule, &rules);
             let other = compiled.as_ref().map(|(rule, rules)| attempts(&example, rule, rules));
             let verdict = match other.filter(|other| !are_alike(&example, &tried, other)) {
                 Some(other) => Verdict::Failed(format!(
@@ -107,12 +132,6 @@ impl Examiner<'_> {
         };
         let tests = Example::all_of(rule, &rules).into_iter().flatten().collect_vec();
         search.run(&tests.iter().collect_vec(), count)
-    }
-
-    /// A lowering is easier to read without the lowerings that it leads to.
-    fn alone(&self, example: &Example, tried: &[Attempt], rules: &RuleSet) -> Option<Attempt> {
-        let lowers = self.rule.stage() == Stage::Lower && tried.iter().any(snapshot::fires);
-        lowers.then(|| (None, example.apply_alone(self.rule, rules))).filter(snapshot::fires)
     }
 
     fn judge(&self, example: &Example, tried: &[Attempt], rules: &RuleSet) -> Result<(), Verdict> {

@@ -5,13 +5,16 @@ use std::path::PathBuf;
 
 use crate::check::{Counts, DEFAULT_SEARCH, Report, Suite, Verdict};
 use anstyle::AnsiColor;
+use anyhow::anyhow;
 use itertools::Itertools;
 
+use super::pins::{Pins, is_model};
 use super::progress::with_spinner;
+use super::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Your .pat files, or folders of them; without any, the built-in rules
+    /// Your .pat files, or folders of them, and models to pin; without any, the built-in rules
     files: Vec<PathBuf>,
     /// Checks only the rules with this name, or with this in their file's path
     #[arg(long, value_name = "RULE_OR_PATH")]
@@ -34,11 +37,49 @@ pub struct Args {
     /// Keeps all recorded results in this one file
     #[arg(long, value_name = "FILE")]
     records: Option<PathBuf>,
+    /// Compares each rule's before and after, and what each model becomes, with the snapshots in this folder
+    #[arg(long, value_name = "DIR")]
+    snapshots: Option<PathBuf>,
+    /// For the models
+    #[command(flatten)]
+    settings: Settings,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let (models, files): (Vec<_>, Vec<_>) =
+        args.files.iter().cloned().partition(|path| is_model(path));
+    anyhow::ensure!(
+        !models.is_empty() || args.settings == Settings::default(),
+        "the options of a conversion are for a model to pin; name the rules to check as plain arguments"
+    );
+    anyhow::ensure!(
+        models.is_empty() || args.snapshots.is_some(),
+        "a model is checked against its snapshot; add --snapshots DIR"
+    );
+    let mut pins = args.snapshots.as_deref().map(Pins::open).transpose()?;
+    let checked = match files.is_empty() && !models.is_empty() {
+        true => Ok(()),
+        false => check_rules(&args, &files, pins.as_mut())?,
+    };
+    let Some(mut pins) = pins else { return checked };
+    pins.add_models(&models, &args.settings.clone().with_rules(&files))?;
+    let printed = pins.print(&mut anstream::stdout());
+    // A reader that has gone away must not turn a failure into a success.
+    let (verdict, printed) = match checked {
+        Err(error) if super::is_closed_pipe(&error) => (Ok(()), Err(error)),
+        verdict => (verdict, printed),
+    };
+    verdict.and(pins.ensure_unchanged()).and(printed)
+}
+
+/// The inner error is the verdict.
+fn check_rules(
+    args: &Args,
+    files: &[PathBuf],
+    pins: Option<&mut Pins>,
+) -> anyhow::Result<anyhow::Result<()>> {
     let mut out = anstream::stdout();
-    let mut suite = match &args.files[..] {
+    let mut suite = match files {
         [] => Suite::built_in()?,
         files => Suite::from_files(files)?,
     };
@@ -62,13 +103,18 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     super::logging::warn(&warnings);
     let counted = print_variations(&mut out, &reports, args.search);
     let printed = counted.and(print(&mut out, &reports, args.show));
-    // A reader that has gone away must not turn a failure into a success.
-    match Counts::of(&reports).failed {
-        0 if args.strict && !warnings.is_empty() => anyhow::bail!("--strict allows no warning"),
-        0 => Ok(printed?),
-        1 => anyhow::bail!("1 rule fails its check"),
-        count => anyhow::bail!("{count} rules fail their checks"),
+    if let Some(pins) = pins {
+        pins.add_rules(&reports, files.is_empty())?;
+        if args.only.is_empty() {
+            pins.warn_of_lost_rules(&reports);
+        }
     }
+    Ok(match Counts::of(&reports).failed {
+        0 if args.strict && !warnings.is_empty() => Err(anyhow!("--strict allows no warning")),
+        0 => printed.map_err(Into::into),
+        1 => Err(anyhow!("1 rule fails its check")),
+        count => Err(anyhow!("{count} rules fail their checks")),
+    })
 }
 
 /// A line for each rule, unless they are many.

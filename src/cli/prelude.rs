@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use circlet_dsl::definitions::{Definition, definitions, topic};
+use circlet_dsl::definitions::{Definition, Kind, definitions, topic};
 use itertools::Itertools;
 
 use crate::Converter;
@@ -31,7 +31,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     for file in &Converter::from_environment()?.prelude {
         let name = Path::new(&*file.path).file_stem().unwrap_or_default().to_string_lossy();
         let is_wanted = |def: &Definition| {
-            args.name.as_ref().is_none_or(|part| def.name.contains(part) || name.contains(part))
+            matches!(def.kind, Kind::Def { .. })
+                && args
+                    .name
+                    .as_ref()
+                    .is_none_or(|part| def.name.contains(part) || name.contains(part))
         };
         let defs = definitions(file).into_iter().filter(is_wanted).collect_vec();
         match args.markdown {
@@ -39,7 +43,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             true => writeln!(out, "## {name}\n\n{}\n", topic(file))?,
             false => writeln!(out, "{name}: {}", topic(file))?,
         }
-        for Definition { signature, doc, for_tests, .. } in defs {
+        for Definition { signature, doc, kind, .. } in defs {
+            let for_tests = matches!(kind, Kind::Def { for_tests: true, .. });
             let doc = format!("{doc}{}", if for_tests { " For tests only." } else { "" });
             match args.markdown {
                 true => writeln!(out, "{}", format!("- `{signature}` {doc}").trim_end())?,

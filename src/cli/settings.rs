@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use circlet_circle::Format;
 
 use super::logging::warn;
+use crate::rewrite::log;
 use crate::{Converter, Error, Options, Samples, TicoConfig};
 
-#[derive(clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Rules")]
 pub struct RuleArgs {
     /// Loads a .pat file, or a folder of them, ahead of the built-in rules
@@ -29,7 +30,7 @@ pub struct RuleArgs {
     target: Option<String>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Inputs and outputs")]
 pub struct PortArgs {
     /// Makes f16, bf16 and f64 inputs and outputs f32
@@ -61,7 +62,7 @@ pub struct PortArgs {
     size: Vec<(String, Vec<i64>)>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Quantising")]
 pub struct QuantizerArgs {
     /// Stores weights in 16, 8 or 4 bits, in the target's formats
@@ -88,7 +89,7 @@ impl QuantizerArgs {
 }
 
 /// Everything that decides what a model becomes.
-#[derive(clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 pub struct Settings {
     /// A YAML file of TICO's settings
     #[arg(short, long, value_name = "FILE")]
@@ -135,6 +136,10 @@ impl RuleArgs {
         (options.target, options.exact) =
             (self.target.unwrap_or(Options::default().target), self.exact);
         warn(&converter.warnings());
+        // A name in brackets is one of the engine's own steps.
+        for name in log::filter().rules.iter().filter(|name| !name.starts_with('(')) {
+            converter.book.rules_called(name)?;
+        }
         Ok(converter)
     }
 }
@@ -142,6 +147,11 @@ impl RuleArgs {
 impl Settings {
     pub fn for_file(self, path: &Path) -> Settings {
         Settings { rules: self.rules.for_file(path), ..self }
+    }
+
+    pub fn with_rules(mut self, files: &[PathBuf]) -> Settings {
+        self.rules.rules.extend_from_slice(files);
+        self
     }
 
     /// The files that these options name.

@@ -1,21 +1,28 @@
 //! `circlet show`
 
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
-use crate::Stage;
-use crate::graph::{Graph, Model, Names, NodeId, Port, Size, TensorType, Value};
+use clap::ValueEnum;
 use itertools::Itertools;
-use serde_json::{Value as Json, json};
 
+use super::output::tell_of;
 use super::progress::with_bar;
 use super::settings::Settings;
+use crate::graph::Model;
+use crate::rewrite::history::{Filter, History};
+use crate::show::summary::Summary;
+use crate::show::{self, Shown};
+use crate::write::output;
+use crate::{Converter, Stage};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Text,
     Json,
     Dot,
+    /// A page that steps through the conversion, and needs no network
+    Html,
 }
 
 #[derive(clap::Args)]
@@ -25,153 +32,94 @@ pub struct Args {
     /// Shows the graph after this stage: aten, lower, simplify, quantize, layout, fuse, legalize or sizes
     #[arg(long, value_name = "STAGE", alias = "stop-after")]
     after: Option<Stage>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    /// The default is the one that --output is named as, or text
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Gives operators, weights, multiply-adds and peak memory, in all and for each module
+    #[arg(long)]
+    summary: bool,
+    /// The file to write; without one, a page for a terminal becomes MODEL.html
+    #[arg(short, long, value_parser = super::output::parser())]
+    output: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let model = with_bar(&mut args.settings.for_file(&args.model).converter()?, |converter| {
-        let mut model = converter.read(&args.model)?;
-        if let Some(stage) = args.after {
-            converter.rewrite(&mut model, stage)?;
-        }
-        anyhow::Ok(model)
+pub fn run(args: Args, filter: &Filter) -> anyhow::Result<()> {
+    let named = args
+        .output
+        .as_ref()
+        .and_then(|path| Format::from_str(path.extension()?.to_str()?, true).ok());
+    let format = args.format.or(named).unwrap_or(Format::Text);
+    anyhow::ensure!(
+        !args.summary || format != Format::Dot,
+        "a summary is text, JSON or a part of the page"
+    );
+    let title = args.model.file_name().unwrap_or_default().to_string_lossy();
+    let is_page = format == Format::Html;
+    let path = args.output.or_else(|| {
+        (is_page && io::stdout().is_terminal()).then(|| Path::new(&*title).with_extension("html"))
+    });
+    for (input, path) in args.settings.files().chain([&args.model]).cartesian_product(&path) {
+        output::ensure_distinct(input, path)?;
+    }
+
+    let mut converter = args.settings.for_file(&args.model).converter()?;
+    let (model, history) = with_bar(&mut converter, |converter| {
+        let (mut model, is_pt2) = converter.read_either(&args.model)?;
+        let needs_conversion = is_pt2 && (is_page || args.summary || !filter.rules.is_empty());
+        let history = (is_page || !filter.is_empty()).then(|| History::of(&model));
+        let history = match args.after.or(needs_conversion.then_some(Stage::Sizes)) {
+            Some(stage) => converter.rewrite_before(&mut model, stage, None, history)?,
+            None => history,
+        };
+        anyhow::Ok((model, history))
     })?;
-    let mut out = BufWriter::new(io::stdout().lock());
-    match args.format {
-        Format::Text => write!(out, "{model}")?,
-        Format::Json => writeln!(
-            out,
-            "{:#}",
-            json!({ "graphs": model.graphs.iter().map(graph_json).collect_vec() })
-        )?,
-        Format::Dot => write_dot(&model, &mut out)?,
-    }
-    Ok(out.flush()?)
-}
+    history.iter().try_for_each(|history| ensure_modules_exist(filter, history))?;
 
-fn size_json(size: &Size) -> Json {
-    size.known().map_or_else(|| size.to_string().into(), Json::from)
-}
-
-fn type_json(ty: &TensorType) -> Json {
-    let mut json = json!({ "dtype": ty.dtype.storage.name(), "shape": ty.shape.iter().map(size_json).collect_vec() });
-    if let Some(q) = &ty.dtype.quantization {
-        json["quantization"] =
-            json!({ "scales": q.scales, "zero_points": q.zero_points, "axis": q.axis });
-    }
-    json
-}
-
-fn value_json(value: &Value, graph: &Graph, names: &Names) -> Json {
-    match value {
-        Value::None => Json::Null,
-        Value::Bool(b) => json!(b),
-        Value::Int(size) => size_json(size),
-        Value::Float(x) if x.is_finite() => json!(x),
-        Value::Str(text) => json!(**text),
-        Value::List(items) => items.iter().map(|item| value_json(item, graph, names)).collect(),
-        Value::Tensor(tensor) => match graph.constant(*tensor) {
-            Some(constant) => {
-                json!({ "constant": constant.to_string(), "type": type_json(constant.ty()) })
-            }
-            None => json!({ "tensor": names.tensor(*tensor) }),
-        },
-        other => other.to_string().into(),
-    }
-}
-
-fn graph_json(graph: &Graph) -> Json {
-    let names = Names::new(graph);
-    let port = |Port { name, tensor, .. }: &Port| json!({ "name": name, "type": type_json(graph.ty(*tensor)), "value": value_json(&(*tensor).into(), graph, &names) });
-    let node = |id: NodeId| {
-        let node = &graph[id];
-        let args = node.op().params.iter().zip(node.args());
-        let results = node.types().iter().enumerate();
-        json!({
-            "op": node.op().name(),
-            "args": args.map(|(param, arg)| json!({ "name": param.name, "value": value_json(arg, graph, &names) })).collect_vec(),
-            "results": results.map(|(i, ty)| json!({ "tensor": names.tensor(id.result(i)), "type": type_json(ty) })).collect_vec(),
-            "origin": node.origin().map(|o| json!({ "name": *o.name, "module": *o.module, "location": *o.location })),
-        })
+    let shown = Shown::new(history.as_ref(), filter);
+    let text = match (format, &history) {
+        (Format::Html, Some(history)) => {
+            show::page::text(&title, history, &Summary::of(&model, &converter)?, filter, &converter)
+        }
+        _ if args.summary => summary_text(&model, &converter, filter, format)?,
+        (Format::Json, _) => show::json::text(&model, &shown),
+        (Format::Dot, _) => show::dot::text(&model, &shown)?,
+        _ => show::text(&model, &shown),
     };
-    json!({
-        "inputs": graph.inputs().iter().map(port).collect_vec(),
-        "nodes": graph.operations().into_iter().map(node).collect_vec(),
-        "outputs": graph.outputs().iter().map(port).collect_vec(),
+    let Some(path) = path else { return Ok(io::stdout().write_all(text.as_bytes())?) };
+    output::save(&path, text.as_bytes())?;
+    tell_of(&path, &format!("{}: {} bytes\n", path.display(), text.len()));
+    Ok(())
+}
+
+fn summary_text(
+    model: &Model,
+    converter: &Converter,
+    filter: &Filter,
+    format: Format,
+) -> anyhow::Result<String> {
+    anyhow::ensure!(filter.rules.is_empty(), "a summary goes by modules, and takes no --only-rule");
+    let mut summary = Summary::of(model, converter)?;
+    summary.modules.retain(|module, _| module.is_empty() || filter.takes_module(module));
+    Ok(if format == Format::Json {
+        serde_json::to_string_pretty(&summary)? + "\n"
+    } else {
+        summary.to_string()
     })
 }
 
-/// Lines as one DOT string, in which nothing is markup.
-fn label<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
-    let escape = |line: &str| {
-        line.replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('&', "&amp;")
-            .replace(char::is_control, " ")
-    };
-    format!("\"{}\"", lines.into_iter().map(escape).join("\\n"))
-}
-
-fn write_dot(model: &Model, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "digraph model {{\n  node [shape=box, fontname=monospace];")?;
-    for (index, graph) in model.graphs.iter().enumerate() {
-        let names = Names::new(graph);
-        let ids = graph
-            .order()
-            .into_iter()
-            .enumerate()
-            .map(|(number, node)| (node, format!("g{index}n{number}")));
-        let ids: std::collections::HashMap<NodeId, String> = ids.collect();
-        writeln!(out, "  subgraph cluster_{index} {{\n    label=\"graph{index}\";")?;
-        for port in graph.inputs() {
-            writeln!(
-                out,
-                "    {} [shape=ellipse, label={}];",
-                ids[&port.tensor.node],
-                label([&*port.name])
-            )?;
+fn ensure_modules_exist(filter: &Filter, history: &History) -> anyhow::Result<()> {
+    let modules =
+        || history.items.iter().flat_map(|item| crate::modules::around(&item.module)).unique();
+    for pattern in &filter.modules {
+        if !modules().any(|module| circlet_engine::rewrite::is_in_module(module, pattern)) {
+            let near = modules().find(|module| module.ends_with(&format!(".{pattern}")));
+            let near = near.or_else(|| circlet_dsl::closest(pattern, modules()));
+            let advice = near
+                .map_or("`--summary` lists them".into(), |near| format!("did you mean {near:?}?"));
+            anyhow::bail!("the model has no module {pattern:?}; {advice}");
         }
-        let mut edges = Vec::new();
-        for id in graph.operations() {
-            let node = &graph[id];
-            let is_edge = |arg: &Value| {
-                arg.as_tensor().is_some_and(|tensor| graph.constant(tensor).is_none())
-            };
-            let args = node.op().params.iter().zip(node.args()).filter(|(param, arg)| {
-                !arg.items().iter().any(is_edge)
-                    && param.default.as_ref().is_none_or(|default| **arg != default.into())
-            });
-            let args = args.map(|(param, arg)| match arg.as_tensor() {
-                Some(constant) => format!("{}: {}", param.name, graph.ty(constant)),
-                None => format!("{}: {}", param.name, names.value(arg)),
-            });
-            let args = args.collect_vec();
-            let lines = [node.op().name()].into_iter().chain(args.iter().map(String::as_str));
-            writeln!(out, "    {} [label={}];", ids[&id], label(lines))?;
-            edges.extend(node.operands().map(|operand| (operand, ids[&id].clone())));
-        }
-        for (number, port) in graph.outputs().into_iter().enumerate() {
-            writeln!(
-                out,
-                "    g{index}out{number} [shape=ellipse, label={}];",
-                label([&*port.name])
-            )?;
-            edges.push((port.tensor, format!("g{index}out{number}")));
-        }
-        for (tensor, user) in
-            edges.into_iter().filter(|(tensor, _)| graph.constant(*tensor).is_none())
-        {
-            writeln!(
-                out,
-                "    {} -> {user} [label={}];",
-                ids[&tensor.node],
-                label([&*graph.ty(tensor).to_string()])
-            )?;
-        }
-        writeln!(out, "  }}")?;
     }
-    writeln!(out, "}}")
+    Ok(())
 }

@@ -92,7 +92,7 @@ fn in_passing(request: &Request) -> Result<Outcome, String> {
             loss.add(run, |x| grid.nearest(x));
             grids.push(grid);
         }
-        _ if seen.next().is_some_and(|at: usize| at % SPOT_CHECKS != 0) => {}
+        _ if seen.next().is_some_and(|at: usize| !at.is_multiple_of(SPOT_CHECKS)) => {}
         Some(scheme) => {
             let grid = scheme.grid_for(run);
             loss.add(run, |x| grid.nearest(x));

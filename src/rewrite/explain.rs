@@ -89,7 +89,7 @@ impl Converter {
             return Ok(format!("{name} is never tried: {why}\n"));
         }
         let mut onlooker = Onlooker { watch: Watch::new(name), operators: Vec::new() };
-        self.rewrite_before(&mut model, Stage::Sizes, Some(&mut onlooker))?;
+        self.rewrite_before(&mut model, Stage::Sizes, Some(&mut onlooker), None)?;
 
         let sightings = &onlooker.watch.sightings;
         if sightings.is_empty() {

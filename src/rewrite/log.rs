@@ -1,15 +1,16 @@
 //! What the log says about stages and firings.
 
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use anstyle::AnsiColor;
+use circlet_engine::Model;
 use circlet_engine::rewrite::Firings;
-use circlet_engine::{Graph, Model};
 use itertools::Itertools;
-use similar::{ChangeTag, TextDiff};
 use tracing::Level;
 
 use crate::Stage;
+use crate::rewrite::history::{Filter, History};
 
 /// The state of a model when a stage began, if anyone is listening.
 pub struct StageLog {
@@ -53,22 +54,37 @@ impl StageLog {
     }
 }
 
-/// Logs a diff of the graph after each change, at the most detailed level.
-pub fn diff_logger(graph: &Graph) -> Option<impl FnMut(&str, &Graph) + use<>> {
-    let text = |graph: &Graph| circlet_engine::text::Names::by_identity(graph).to_string();
-    let mut before = tracing::enabled!(Level::DEBUG).then(|| text(graph))?;
-    Some(move |cause: &str, graph: &Graph| {
-        let after = text(graph);
-        let diff = TextDiff::from_lines(&before, &after);
-        let lines = diff.iter_all_changes().filter_map(|change| {
-            let (sign, colour) = match change.tag() {
-                ChangeTag::Equal => return None,
-                ChangeTag::Delete => ('-', AnsiColor::Red.on_default()),
-                ChangeTag::Insert => ('+', AnsiColor::Green.on_default()),
-            };
-            Some(format!("{colour}{sign} {}{colour:#}", change.value().trim_end()))
+static FILTER: OnceLock<Filter> = OnceLock::new();
+
+/// Narrows the changes that this process logs. Only the first call has an effect.
+pub fn narrow(filter: Filter) {
+    FILTER.set(filter).ok();
+}
+
+pub fn filter() -> &'static Filter {
+    FILTER.get_or_init(Filter::default)
+}
+
+pub fn shows_changes() -> bool {
+    tracing::enabled!(Level::DEBUG)
+}
+
+/// Logs a diff for each step from `first` on.
+pub fn changes(history: &History, first: usize) {
+    if !shows_changes() {
+        return;
+    }
+    let steps = (first.max(1)..history.steps.len()).map(|number| (number, &history.steps[number]));
+    for (number, step) in steps.filter(|(_, step)| filter().takes_step(history, step)) {
+        let sides = [
+            ('-', AnsiColor::Red, &step.removed, number - 1),
+            ('+', AnsiColor::Green, &step.added, number),
+        ];
+        let lines = sides.into_iter().flat_map(|(sign, colour, own, time)| {
+            let colour = colour.on_default();
+            let lines = own.iter().chain(&step.rewired).map(move |item| history.line(*item, time));
+            lines.map(move |line| format!("{colour}{sign} {line}{colour:#}"))
         });
-        tracing::debug!("{cause}\n{}", { lines }.join("\n"));
-        before = after;
-    })
+        tracing::debug!("{}\n{}", step.cause, { lines }.join("\n"));
+    }
 }

@@ -1,15 +1,16 @@
 //! Takes a model through the steps, and holds what they share.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
-use circlet_engine::rewrite::{Firings, RewriteError, Rewriter, Rule, RuleSet};
-use circlet_engine::{Model, NodeId, Op, Scalar};
+use circlet_engine::rewrite::{Change, Firings, RewriteError, Rewriter, Rule, RuleSet};
+use circlet_engine::{Graph, Model, NodeId, Op, Scalar};
 use itertools::Itertools;
 
 use crate::api::progress::Progress;
 use crate::rewrite::explain::Onlooker;
-use crate::rewrite::log::{StageLog, diff_logger};
+use crate::rewrite::history::History;
+use crate::rewrite::log::{self, StageLog};
 use crate::rewrite::refusal::Leftovers;
 use crate::rewrite::state;
 use crate::rewrite::steps::{Input, STEPS};
@@ -24,10 +25,13 @@ pub struct Pipeline<'a> {
     pub tolerant: bool,
     pub from_circle: bool,
     pub onlooker: Option<&'a mut Onlooker>,
+    /// Kept for the log, or if it is put here.
+    pub history: Option<History>,
     /// That of the step in hand.
     pub stage: Stage,
     /// Since that stage began.
     firings: Vec<Firings>,
+    rule_counts: BTreeMap<String, usize>,
     pub leftovers: Leftovers,
     /// The nodes that a rule warned of in `legalize`, each with the number of its graph.
     pub flagged: HashSet<(usize, NodeId)>,
@@ -42,7 +46,8 @@ pub fn op<'a>(rules: &RuleSet<'a>, name: &str) -> &'a Op {
 
 impl<'a> Pipeline<'a> {
     pub fn new(converter: &'a Converter, rules: &'a RuleSet<'a>, options: &'a Options) -> Self {
-        let (tolerant, from_circle, onlooker, firings, leftovers, flagged) = Default::default();
+        let (tolerant, from_circle, onlooker, firings, rule_counts, leftovers, flagged) =
+            Default::default();
         Pipeline {
             converter,
             rules,
@@ -50,8 +55,10 @@ impl<'a> Pipeline<'a> {
             tolerant,
             from_circle,
             onlooker,
+            history: log::shows_changes().then(History::default),
             stage: Stage::Tidy,
             firings,
+            rule_counts,
             leftovers,
             flagged,
             warnings: converter.warnings(),
@@ -60,7 +67,8 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn into_report(self) -> Report {
-        Report { warnings: self.warnings, quantization: self.quantization, ..Report::default() }
+        let Pipeline { warnings, quantization, rule_counts, .. } = self;
+        Report { warnings, quantization, rule_counts, ..Report::default() }
     }
 
     pub fn run(&mut self, model: &mut Model) -> Result<(), Error> {
@@ -78,6 +86,7 @@ impl<'a> Pipeline<'a> {
             (self.options.stop_after.unwrap_or(Stage::Sizes), self.from_circle);
         let (first_state, is_due) =
             (state::initial_state(model)?, |stage| stages.contains(&stage) && stage <= last);
+        self.note(model, "(read)");
         let steps = STEPS
             .iter()
             .filter(|(stage, input, _)| is_due(*stage) && (*input == Input::Any || !from_circle));
@@ -89,11 +98,24 @@ impl<'a> Pipeline<'a> {
             }
             let log = StageLog::start(stage, model);
             steps.into_iter().try_for_each(|(.., step)| step(self, model))?;
-            log.finish(model, &std::mem::take(&mut self.firings));
+            self.note(model, "(other)");
+            let firings = std::mem::take(&mut self.firings);
+            for (rule, count) in firings.iter().flat_map(Firings::iter) {
+                *self.rule_counts.entry(rule.to_owned()).or_default() += count;
+            }
+            log.finish(model, &firings);
         }
         let is_transposed = is_due(Stage::Simplify) && !from_circle;
         let transposed = if is_transposed { &self.options.channels_last[..] } else { &[] };
         state::follow_inputs(model, first_state, transposed)
+    }
+
+    /// Puts down to `cause` whatever has changed out of the rewriter's sight.
+    pub fn note(&mut self, model: &Model, cause: &str) {
+        let Some(history) = &mut self.history else { return };
+        let known = history.steps.len();
+        history.follow_model(model, self.stage, cause);
+        log::changes(history, known);
     }
 
     /// Each type that no port keeps, and the one that takes its place.
@@ -146,11 +168,19 @@ impl<'a> Pipeline<'a> {
     ) -> Result<(), Error> {
         let warning_rules = rules.iter().filter(|rule| rule.attributes().warn.is_some());
         let warning_rules = warning_rules.collect_vec();
+        self.note(model, "(other)");
         for (number, graph) in model.graphs.iter_mut().enumerate() {
-            let mut logger = diff_logger(graph);
+            let stage = self.stage;
+            let mut observer = self.history.as_mut().map(|history| {
+                move |change: Change, graph: &Graph| {
+                    let known = history.steps.len();
+                    history.follow(number, graph, stage, change);
+                    log::changes(history, known);
+                }
+            });
             let mut rewriter = Rewriter::new(graph, rules)
                 .watched_by(self.onlooker.as_deref_mut().map(|onlooker| &mut onlooker.watch))
-                .observed_by(logger.as_mut().map(|logger| logger as _));
+                .observed_by(observer.as_mut().map(|observer| observer as _));
             work(&mut rewriter)?;
             let firings = rewriter.take_firings();
             for rule in warning_rules.iter().filter(|rule| firings.count_of(rule) > 0) {

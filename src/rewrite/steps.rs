@@ -32,7 +32,7 @@ pub const STEPS: &[(Stage, Input, Step)] = &[
     (Lower, Pt2, rules_alone),
     (Lower, Pt2, random::supply),
     (Lower, Pt2, refusal::stop_if_not_lowered),
-    (Lower, Pt2, |p, model| Ok(loops::outline(&mut model.graphs, p.rules).map(drop)?)),
+    (Lower, Pt2, |p, model| outline_loops(p, model).map(drop)),
     (Lower, Pt2, counts::name_sources),
     // After it, so that constants are folded at full precision.
     (Simplify, Pt2, |p, model| compute_in_f32(p, model, &[Scalar::F64])),
@@ -99,6 +99,7 @@ fn compute_in_f32(pipeline: &mut Pipeline, model: &mut Model, from: &[Scalar]) -
     let kept = (!pipeline.options.float_io).then_some(&kept[..]);
     let warnings = precision::compute_in_f32(model, from, op(pipeline.rules, "circle.cast"), kept);
     pipeline.warnings.extend(warnings);
+    pipeline.note(model, "(f32)");
     Ok(())
 }
 
@@ -114,12 +115,15 @@ fn narrow_ports(pipeline: &mut Pipeline, model: &mut Model) -> Done {
             if to.is_float() { cast } else { narrow },
         );
     }
+    pipeline.note(model, "(ports)");
     Ok(())
 }
 
 fn make_ports_channels_last(pipeline: &mut Pipeline, model: &mut Model) -> Done {
     let transpose = op(pipeline.rules, "circle.transpose");
-    ports::make_channels_last(&mut model.graphs[0], &pipeline.options.channels_last, transpose)
+    ports::make_channels_last(&mut model.graphs[0], &pipeline.options.channels_last, transpose)?;
+    pipeline.note(model, "(ports)");
+    Ok(())
 }
 
 fn make_ports_quantized(pipeline: &mut Pipeline, model: &mut Model, is_due: bool) -> Done {
@@ -127,6 +131,7 @@ fn make_ports_quantized(pipeline: &mut Pipeline, model: &mut Model, is_due: bool
     if pipeline.options.quantized_io && is_due {
         ports::make_quantized(main, op(rules, "circle.quantize"), op(rules, "circle.dequantize"))?;
         Rewriter::new(main, rules).run(&[Simplify])?;
+        pipeline.note(model, "(ports)");
     }
     Ok(())
 }
@@ -156,8 +161,14 @@ fn legalize(pipeline: &mut Pipeline, model: &mut Model) -> Done {
     })
 }
 
+fn outline_loops(pipeline: &mut Pipeline, model: &mut Model) -> Result<bool, Error> {
+    let found_any = loops::outline(&mut model.graphs, pipeline.rules)?;
+    pipeline.note(model, "(loops)");
+    Ok(found_any)
+}
+
 fn legalize_new_loops(pipeline: &mut Pipeline, model: &mut Model) -> Done {
-    if loops::outline(&mut model.graphs, pipeline.rules)? {
+    if outline_loops(pipeline, model)? {
         share_varying_sizes(pipeline, model)?;
         legalize(pipeline, model)?;
     }

@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use circlet_circle::Call;
 use circlet_engine::rewrite::RuleSet;
-use circlet_engine::{Scalar, TensorType, Value};
+use circlet_engine::{Model, Scalar, TensorType, Value};
 
 use super::{typing, undeclared};
-use crate::read::source;
+use crate::read::source::{self, Source};
 use crate::rewrite::pipeline::Pipeline;
 use crate::write::output;
 use crate::{Converter, Error, Report};
@@ -37,10 +37,19 @@ impl Converter {
     ) -> Result<Report, Error> {
         let (input, output, start) = (input.as_ref(), output.as_ref(), Instant::now());
         output::ensure_distinct(input, output)?;
+        let source = source::open(input)?;
+        let (model, report) = self.optimized(input, &source)?;
+        self.write_file(&model, &[source], output, report, start)
+    }
+
+    pub(crate) fn optimized(
+        &self,
+        input: &Path,
+        source: &Source,
+    ) -> Result<(Model, Report), Error> {
         self.ensure_quantizer_is_reached()?;
         let rules = self.rule_set()?;
         let admit = &mut |call: &Call| types_for_rules(call, &rules);
-        let source = source::open(input)?;
         let reading = self.read_circle(input, source.bytes.clone(), admit)?;
         let mut model = reading.model;
         let mut pipeline = Pipeline::new(self, &rules, &self.options);
@@ -52,6 +61,6 @@ impl Converter {
         if !left.is_empty() {
             report.warnings.push(format!("no rule saw {}", left.join(", ")));
         }
-        self.write_file(&model, &[source], output, report, start)
+        Ok((model, report))
     }
 }

@@ -1,5 +1,6 @@
 //! Circlet as its users meet it: whole models, the command, the library and the tutorial.
 
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -10,7 +11,9 @@ use tempfile::TempDir;
 mod bad_input;
 mod command;
 mod devices;
+mod editor;
 mod explain;
+mod formatting;
 mod library;
 mod models;
 mod npu;
@@ -23,6 +26,8 @@ mod quantizer;
 mod random_graphs;
 mod released;
 mod replay;
+mod review;
+mod show;
 mod targets;
 mod traps;
 mod tutorial;
@@ -71,7 +76,13 @@ impl Scratch {
     }
 
     fn run(&self, line: &str) -> Ran {
-        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
+        self.run_on(line, "")
+    }
+
+    fn run_on(&self, line: &str, input: &str) -> Ran {
+        let mut typed = tempfile::tempfile().unwrap();
+        typed.write_all(input.as_bytes()).and_then(|()| typed.rewind()).unwrap();
+        let Output { status, stdout, stderr } = self.command(line).stdin(typed).output().unwrap();
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(matches!(status.code(), Some(0 | 1)), "`{line}` ends with {status}: {stderr}");
         Ran { succeeded: status.success(), stdout, stderr }

@@ -1,9 +1,7 @@
 //! The target in examples/npu.
 
-use circlet::check::{Counts, Report, Suite};
 use circlet::graph::{Model, Scalar};
 use circlet::{Converter, Error};
-use itertools::Itertools;
 
 use crate::{Scratch, assert_holds, read_back, recorded_call, repository};
 
@@ -21,16 +19,6 @@ fn converted(converter: &Converter, name: &str) -> Result<(Vec<u8>, circlet::Rep
 fn count(model: &Model, op: &str) -> usize {
     let main = &model.graphs[0];
     main.operations().iter().filter(|node| main[**node].op().name() == op).count()
-}
-
-#[test]
-fn its_rules_pass_the_strict_check() {
-    let mut suite = Suite::from_files([repository("examples/npu")]).unwrap();
-    suite.strict();
-    let reports = suite.run();
-    assert_eq!(reports.iter().map(Report::failures).join(""), "");
-    assert_eq!(suite.warnings(), [""; 0]);
-    assert!(Counts::of(&reports).passed > 100);
 }
 
 #[test]
@@ -68,7 +56,7 @@ fn other_targets_are_as_they_were() {
     );
 }
 
-/// Runs each command of docs/npu.md, and looks for the output and the rules that the page shows.
+/// Runs each command of docs/npu.md, the strict check among them, and looks for the output and the rules that the page shows.
 #[test]
 fn its_page_is_true() {
     let scratch = Scratch::new();

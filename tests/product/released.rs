@@ -4,22 +4,32 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use circlet::check::{Suite, Verdict};
-use circlet::{Converter, TicoConfig};
+use circlet::{Arrays, Converter, TicoConfig};
 
-use crate::{Scratch, recorded_call, repository};
+use crate::{Scratch, assert_holds, recorded_call, repository};
 
 fn releases() -> Vec<PathBuf> {
     let folders = repository("tests/released").read_dir().unwrap();
     folders.map(|entry| entry.unwrap().path()).collect()
 }
 
-/// A line for each rule, operator, `def` of the prelude and flag that a user can name today.
+/// A line for each rule, group, target, operator, `def` of the prelude and flag that a user can name today.
 fn names() -> BTreeSet<String> {
     let converter = Converter::new();
     let mut names = BTreeSet::new();
     for rule in converter.rules() {
         names.extend([rule.family(), rule.name()].map(|name| format!("rule {name}")));
     }
+    names.extend(
+        converter.rules().iter().filter_map(|rule| Some(format!("group {}", rule.group()?))),
+    );
+    names.extend(
+        converter
+            .rules()
+            .iter()
+            .flat_map(|rule| rule.targets())
+            .map(|name| format!("target {name}")),
+    );
     for op in converter.operators() {
         names.insert(format!("op {}", op.name()));
     }
@@ -27,7 +37,7 @@ fn names() -> BTreeSet<String> {
         names.extend(
             line.split(['(', '='])
                 .next()
-                .filter(|_| line.starts_with("def "))
+                .filter(|_| line.trim_start_matches("test ").starts_with("def "))
                 .map(|def| def.trim().to_owned()),
         );
     }
@@ -101,5 +111,41 @@ fn circle_files_still_run() {
             let state = circlet::initial_state(&model).unwrap();
             assert_eq!(state.0.is_empty(), name != "writes", "{name}");
         }
+    }
+}
+
+/// Each file in `formats` has a call of it, as the release ran that, in `NAME.in.npz` and `NAME.out.npz`.
+#[test]
+fn files_of_later_formats_still_run() {
+    let files =
+        releases().into_iter().flat_map(|release| release.join("formats").read_dir()).flatten();
+    let files: Vec<_> = files
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().unwrap() != "npz")
+        .collect();
+    assert!(!files.is_empty());
+    for path in files {
+        let [inputs, expected] =
+            ["in.npz", "out.npz"].map(|side| Arrays::load(path.with_extension(side)).unwrap());
+        let outputs = circlet::run(&Converter::new().read(&path).unwrap(), &inputs).unwrap();
+        assert_eq!(outputs.differences(&expected, 1e-4), [""; 0], "{}", path.display());
+    }
+}
+
+#[test]
+fn snapshots_still_match() {
+    for release in releases().into_iter().filter(|release| release.join("snapshots").exists()) {
+        let scratch = Scratch::new();
+        let stored =
+            release.join("snapshots").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        for path in stored.chain(["rules.pat", "rules.torch.jsonl"].map(|name| release.join(name)))
+        {
+            scratch
+                .write(path.file_name().unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
+        }
+        assert_holds(
+            &scratch.ok("check rules.pat --search 0 --snapshots ."),
+            " unchanged, 0 to review",
+        );
     }
 }

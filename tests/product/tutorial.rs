@@ -17,7 +17,13 @@ fn follow(scratch: &Scratch, session: &str) {
         }
         (_, python) => (command.replace("python3", &python.unwrap_or_default()), 0),
     };
-    let ran = scratch.run(&command);
+    // What the reader types stands after the question.
+    let (shown, typed) =
+        shown.split_once("[q]uit? ").map_or((shown.to_owned(), ""), |(before, rest)| {
+            let (typed, after) = rest.split_once('\n').unwrap();
+            (format!("{before}\n{after}"), typed)
+        });
+    let ran = scratch.run_on(&command, typed);
     assert_eq!(
         ran.succeeded,
         !shown.contains("error: "),

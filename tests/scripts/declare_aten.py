@@ -129,17 +129,17 @@ VIEWS = {
 
 # The operators that have a twin on complex numbers, by the arguments that may be complex.
 COMPLEX = {
-    "self": """alias clone contiguous detach lift_fresh_copy resolve_conj resolve_neg neg t mT squeeze
-        squeeze.dim squeeze.dims sum sum.dim_IntList mean mean.dim view reshape _unsafe_view permute
-        expand repeat flip roll unsqueeze flatten.using_ints unflatten.int slice.Tensor select.int
-        narrow transpose.int movedim.int cumsum fft_fftshift fft_ifftshift index.Tensor index_select
-        constant_pad_nd pad chunk split.Tensor split_with_sizes unbind.int to.dtype to.device
-        to.dtype_layout _to_copy zeros_like new_zeros real imag view_as_real abs angle sgn conj _conj
-        conj_physical _conj_physical exp log sqrt square reciprocal pow.Tensor_Scalar istft _fft_c2c
-        _fft_c2r fft_fft fft_fft2 fft_fftn fft_ifft fft_ifft2 fft_ifftn fft_irfft fft_irfft2
-        fft_irfftn fft_hfft fft_hfft2 fft_hfftn""",
-    "self other": """add.Tensor sub.Tensor mul.Tensor div.Tensor matmul where.self eq.Tensor ne.Tensor
-        type_as""",
+    "self": """alias clone contiguous detach lift_fresh_copy resolve_conj resolve_neg neg t mT
+        squeeze squeeze.dim squeeze.dims sum sum.dim_IntList mean mean.dim view reshape _unsafe_view
+        permute expand repeat flip roll unsqueeze flatten.using_ints unflatten.int slice.Tensor
+        select.int narrow transpose.int movedim.int cumsum fft_fftshift fft_ifftshift index.Tensor
+        index_select constant_pad_nd pad chunk split.Tensor split_with_sizes unbind.int to.dtype
+        to.device to.dtype_layout _to_copy zeros_like new_zeros real imag view_as_real abs angle sgn
+        conj _conj conj_physical _conj_physical exp log sqrt square reciprocal pow.Tensor_Scalar
+        istft _fft_c2c _fft_c2r fft_fft fft_fft2 fft_fftn fft_ifft fft_ifft2 fft_ifftn fft_irfft
+        fft_irfft2 fft_irfftn fft_hfft fft_hfft2 fft_hfftn""",
+    "self other": """add.Tensor sub.Tensor mul.Tensor div.Tensor matmul where.self eq.Tensor
+        ne.Tensor type_as""",
     "self mat2": "mm bmm",
     "self vec2": "outer",
     "self src": "copy slice_scatter select_scatter",

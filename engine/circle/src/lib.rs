@@ -17,6 +17,7 @@ mod read;
 mod run;
 mod schema;
 mod validate;
+mod work;
 mod write;
 
 pub use error::Error;
@@ -27,4 +28,5 @@ pub use operation::check_declaration;
 pub use read::{Admit, Call, Reading, read, read_with};
 pub use run::{Expand, Observe, Seen, run, run_graph, run_observed, run_with};
 pub use validate::validate;
-pub use write::{Sink, Summary, WriteOptions, write, write_to};
+pub use work::{Storage, Stored, is_product, multiply_adds, stored_operators};
+pub use write::{Sink, Summary, WriteOptions, is_operator, write, write_to};

@@ -15,7 +15,7 @@ use crate::operation::{Encoding, Opcode};
 use crate::schema::container::{self, Metadata, OperatorCode, SignatureDef, TensorMap};
 use crate::{Error, Format};
 
-mod buffers;
+pub(crate) mod buffers;
 mod names;
 mod payloads;
 mod pieces;
@@ -57,6 +57,11 @@ pub struct Summary {
     /// In all subgraphs.
     pub operators: usize,
     pub bytes: u64,
+}
+
+/// Whether a file has an operator for the node. Blocks of weights are a tensor there.
+pub fn is_operator(graph: &circlet_engine::Graph, node: &circlet_engine::Node) -> bool {
+    node.is_operation() && subgraph::blocks_in(graph, node).is_none()
 }
 
 /// Writes `model`, whose operators must all be Circle's. `out` need not be buffered.

@@ -30,7 +30,7 @@ mod worklist;
 pub use builtins::nodes::is_in_module;
 pub use circlet_dsl::program::Stage;
 pub use context::{Context, Handle, Stop};
-pub use driver::{Firings, RewriteError, Rewriter};
+pub use driver::{Change, Firings, RewriteError, Rewriter};
 pub use example::{Example, Fired};
 pub use explain::{Fault, Miss, Sighting, Watch};
 pub use layout::Moves;

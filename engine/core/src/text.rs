@@ -6,21 +6,50 @@
 use std::fmt;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::declaration::Results;
 use crate::{Graph, Model, NodeId, Op, Tensor, Value};
 
-/// `op(args)` as a rule would write it: defaults are left out, and optional arguments are named.
-pub(crate) fn call(op: &Op, args: &[Value], tensor: &dyn Fn(&Value) -> String) -> String {
+/// How a call writes an argument.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Written {
+    Bare,
+    Named,
+    /// It is the default.
+    LeftOut,
+}
+
+/// As a rule would write them: defaults are left out, and optional arguments are named.
+pub fn arguments<'a>(
+    op: &'a Op,
+    args: &'a [Value],
+) -> impl Iterator<Item = (&'a str, &'a Value, Written)> {
     let mut named = false;
-    let shown = op.params.iter().zip(args).filter_map(|(param, arg)| {
+    op.params.iter().zip(args).map(move |(param, arg)| {
         named |= param.default.is_some() || !op.is_declared() && !param.name.is_empty();
-        match arg.spelt(tensor) {
-            _ if param.default.as_ref().is_some_and(|default| *arg == default.into()) => None,
-            text if named => Some(format!("{}: {text}", param.name.escape_debug())),
-            text => Some(text),
+        let written = match param.default.as_ref().is_some_and(|default| *arg == default.into()) {
+            true => Written::LeftOut,
+            false if named => Written::Named,
+            false => Written::Bare,
+        };
+        (&*param.name, arg, written)
+    })
+}
+
+impl Written {
+    pub fn spell(self, name: &str, value: &str) -> Option<String> {
+        match self {
+            Written::Bare => Some(value.to_owned()),
+            Written::Named => Some(format!("{}: {value}", name.escape_debug())),
+            Written::LeftOut => None,
         }
-    });
+    }
+}
+
+pub(crate) fn call(op: &Op, args: &[Value], tensor: &dyn Fn(&Value) -> String) -> String {
+    let shown = arguments(op, args)
+        .filter_map(|(name, arg, written)| written.spell(name, &arg.spelt(tensor)));
     format!("{}({})", op.name().escape_debug(), { shown }.join(", "))
 }
 
@@ -32,22 +61,30 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(graph: &'a Graph) -> Names<'a> {
-        Names::numbered(graph, |position, _| position)
+        Names::given(graph, |position, _| position.to_string())
     }
 
-    /// Numbers that a node keeps while the graph changes around it, for diffs.
+    /// After the source model's nodes, so that a change in one place renames nothing elsewhere.
     #[doc(hidden)]
-    pub fn by_identity(graph: &'a Graph) -> Names<'a> {
-        Names::numbered(graph, |_, node| node.index())
+    pub fn by_origin(graph: &'a Graph) -> Names<'a> {
+        let mut counts: FxHashMap<_, _> =
+            graph.inputs().iter().map(|port| (&*port.name, 1)).collect();
+        Names::given(graph, |_, node| {
+            let stem = graph[node].origin().map_or("", |origin| &origin.name);
+            match counts.entry(stem).and_modify(|count| *count += 1).or_insert(1) {
+                1 if !stem.is_empty() => stem.escape_debug().to_string(),
+                count => format!("{}'{count}", stem.escape_debug()),
+            }
+        })
     }
 
-    fn numbered(graph: &'a Graph, number: fn(usize, NodeId) -> usize) -> Names<'a> {
+    fn given(graph: &'a Graph, mut name: impl FnMut(usize, NodeId) -> String) -> Names<'a> {
         let mut by_node = vec![String::new(); graph.id_limit()];
         for port in graph.inputs() {
             by_node[port.tensor.node.index()] = format!("%{}", port.name.escape_debug());
         }
         for (position, node) in graph.operations().into_iter().enumerate() {
-            by_node[node.index()] = format!("%{}", number(position, node));
+            by_node[node.index()] = format!("%{}", name(position, node));
         }
         Names { graph, by_node }
     }

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-/// A guard that holds at each of these sizes is taken to hold always.
-const TRIED: [i64; 24] =
-    [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 16, 17, 31, 32, 33, 63, 64, 97, 224, 257, 1001];
+/// A guard that holds at each of these sizes is taken to hold always. Smaller ones meet the guards
+/// that only keep a size, or a stride-th of it, from being 1.
+const TRIED: [i64; 18] =
+    [33, 34, 35, 36, 37, 38, 39, 40, 45, 47, 48, 63, 64, 97, 128, 224, 257, 1001];
 const SHOWN: usize = 2;
 const DEEPEST: usize = 64;
 

@@ -160,10 +160,9 @@ fn rebuild_arguments<'p>(pickle: &'p Pickle, id: Id) -> Result<&'p [Id], &'stati
 }
 
 /// A tensor's type, its layout and the key of its storage.
-fn tensor<'a>(
-    pickle: &Pickle<'a>,
-    arguments: &[Id],
-) -> Result<(Option<(Scalar, Kind)>, Layout, &'a str), &'static str> {
+type Pickled<'a> = (Option<(Scalar, Kind)>, Layout, &'a str);
+
+fn tensor<'a>(pickle: &Pickle<'a>, arguments: &[Id]) -> Result<Pickled<'a>, &'static str> {
     let [storage, offset, sizes, strides, _requires_grad, _hooks, extra @ ..] = arguments else {
         return Err(GARBLED);
     };

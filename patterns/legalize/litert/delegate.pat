@@ -44,7 +44,8 @@ rule softmax_scaled_before {
 }
 
 /// Whether XNNPACK moves such elements, and the slices of one call serve the next.
-def is_delegated(x: tensor) = (x.dtype == f32 or (is_per_tensor(x.dtype) and x.dtype.bits == 8)) and known(x.type) and numel(x) > 0
+def is_delegated(x: tensor) = (x.dtype == f32 or (is_per_tensor(x.dtype) and x.dtype.bits == 8)) and known(x.type)
+                              and numel(x) > 0
 
 rule join_four_at_a_time {
     out @ circle.concatenation(xs, dim)
@@ -86,7 +87,8 @@ rule gather_as_transpose {
 def every_nth(x: tensor, dim: int, step: int) {
     let [[outer, n, inner], count] = [three_axes(x, dim, dim).shape, ceil_div(x.shape[dim], step)]
     let whole = circle.pad(three_axes(x, dim, dim), [[0, 0], [0, count * step - n], [0, 0]])
-    => circle.reshape(cut_along(circle.reshape(whole, [outer * count, step * inner]), 1, 0, inner), with(x.shape, dim, count))
+    => circle.reshape(cut_along(circle.reshape(whole, [outer * count, step * inner]), 1, 0, inner),
+                      with(x.shape, dim, count))
 }
 
 rule slice_without_steps {

@@ -66,7 +66,8 @@ rule bounded_integers {
 rule broadcast_integers {
     circle.broadcast_to(x, shape)
     where is_index_dtype(x.dtype) and known(shape) and len(shape) <= 4 and not x is const _
-    => circle.add(x, folded(filled(0, x.dtype[if n == m then 1 else n for [n, m] in zip(shape, aligned_shape(x, len(shape)))])))
+    => circle.add(x, folded(filled(0, x.dtype[if n == m then 1 else n
+                                              for [n, m] in zip(shape, aligned_shape(x, len(shape)))])))
 
     example circle.broadcast_to(i64[2, 1], [3, 2, 4])
 }

@@ -46,7 +46,8 @@ rule cumsum_without_kernel {
     let [early, late] = if reverse then [total, term] else [term, total]
     => if x.dtype != f32 or n > 256 then running_sums(x, dim, exclusive, reverse)
        else aten.movedim.int(circle.fully_connected(aten.movedim.int(x, dim, -1),
-                                                    folded(cast(if exclusive then early < late else early <= late, f32)),
+                                                    folded(cast(if exclusive then early < late else early <= late,
+                                                                f32)),
                                                     keep_num_dims: true), -1, dim)
 
     example circle.cumsum(f32[2, 4, 3], 1, exclusive: true)
@@ -76,7 +77,8 @@ rule truth_of_floats {
 rule product_of_activations {
     out @ circle.fully_connected(x, w, b, _, act)
     where x.dtype == f32 and w.dtype == f32 and not (is_stored(w) and is_stored(b))
-    let rows = if x.rank >= 2 and x.shape[-1] == w.shape[1] then x else circle.reshape(x, [div(numel(x), w.shape[1]), w.shape[1]])
+    let rows = if x.rank >= 2 and x.shape[-1] == w.shape[1] then x
+               else circle.reshape(x, [div(numel(x), w.shape[1]), w.shape[1]])
     let product = if is_stored(w) then circle.fully_connected(rows, w) else circle.batch_matmul(rows, w, false, true)
     => if b == none and act == "NONE" then in_shape(product, out.shape)
        else circle.add(in_shape(product, out.shape), b ?? to(0, f32), act)

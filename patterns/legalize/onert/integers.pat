@@ -207,7 +207,7 @@ def float_digits(x: tensor) {
 def leading_digits(x: tensor, dims: int[]) {
     let [first, ..others] = float_digits(x)
     => [first, ..scan keys = first for digit in others then
-                 select(circle.equal(keys, circle.reduce_max(keys, dims, true)), digit, -INF)]
+        select(circle.equal(keys, circle.reduce_max(keys, dims, true)), digit, -INF)]
 }
 
 rule reduce_max_i64 {

@@ -41,7 +41,8 @@ rule topk_by_loop {
     where x.dtype == f32 and known([n, k]) and k > 16 and k <= 4096 and n >= 4 * k and maybe(pair_count(x) > MOST_PAIRS)
     let [width, count] = [ceil(sqrt(n)), ceil_div(n, ceil(sqrt(n)))]
     let keys = circle.maximum(as_rows(sort_keys(x)), constant(limits(f32)[0], f32[]))
-    let blocks = circle.reshape(circle.padv2(keys, [[0, 0], [0, count * width - n]], to(-INF, f32)), [rows * count, width])
+    let blocks = circle.reshape(circle.padv2(keys, [[0, 0], [0, count * width - n]], to(-INF, f32)),
+                                [rows * count, width])
     let state = loop_state([to(0, i32), circle.reshape(greatest_of(blocks)[0], [rows, count]),
                             filled(INF, f32[rows, 1]), filled(-1, i32[rows, 1]), filled(0, i32[rows, k])])
     let [step, tops, last_key, last_place, taken] = state

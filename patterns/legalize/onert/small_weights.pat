@@ -126,7 +126,8 @@ rule bytes_take_one_scale {
 rule blocks_take_a_plain_product {
     y @ circle.fully_connected(x, w @ shared circle.blocks(..), b, keep, act)
     where x.rank < 2 or not proved(prod(x.shape[:-2]) == 1) or b != none or keep or act != "NONE"
-    => in_shape(with_bias_and_activation(circle.fully_connected(if x.rank >= 2 and proved(prod(x.shape[:-2]) == 1) then x else as_rows(x), w), b, act), y.shape)
+    let rows = if x.rank >= 2 and proved(prod(x.shape[:-2]) == 1) then x else as_rows(x)
+    => in_shape(with_bias_and_activation(circle.fully_connected(rows, w), b, act), y.shape)
 
     example circle.fully_connected(f32[2, 2, 64], some_blocks(8), weights(f32[3]), act: "RELU")
     reject  circle.fully_connected(f32[2, 64], some_blocks(4))
@@ -154,7 +155,8 @@ rule gather_of_byte_blocks {
     where table.rank == 2
     let bytes = circle.reshape(rows_of_bytes(table, flat(ids)), [numel(ids) * div(table.shape[1], 34), 34])
     let [low, high] = [cut_along(bytes, 1, at, at + 1) for at in [0, 1]]
-    let [base, unit] = [circle.gather(constant([half_of_high_byte(byte)[part] for byte in range(256)], f32[256]), high, 0)
+    let [base, unit] = [circle.gather(constant([half_of_high_byte(byte)[part] for byte in range(256)], f32[256]), high,
+                                      0)
                         for part in [0, 1]]
     let codes = circle.gather(signed_bytes(), cut_along(bytes, 1, 2, 34), 0)
     => circle.reshape(codes * (base + unit * circle.cast(low, f32)), y.shape)

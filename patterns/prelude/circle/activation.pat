@@ -60,7 +60,8 @@ op circle.leaky_relu(input: tensor, alpha: float, #[result] out: dtype? = none) 
 #[elementwise]
 op circle.prelu(input: tensor, alpha: tensor, #[result] out: dtype? = none) {
     let are_codes = is_quantized(input.dtype) and is_quantized(alpha.dtype)
-    where maybe((if are_codes then broadcast(input.shape, alpha.shape) else elementwise_shape(input, alpha)) == input.shape)
+    where maybe((if are_codes then broadcast(input.shape, alpha.shape)
+                 else elementwise_shape(input, alpha)) == input.shape)
         else "alpha is larger than the input"
     => real_function_type(input, out)
 }

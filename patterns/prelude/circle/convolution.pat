@@ -16,7 +16,7 @@ def weighted_dtype(input: tensor, weights: tensor, bias: tensor?, count: int, ou
         else "the weights must have the input's dtype, or be quantised"
     where bias == none or maybe(bias.shape == [count]) else "it takes one bias for each filter"
     where bias == none
-        or (if is_float(input.dtype) then bias.dtype == input.dtype else is_index_dtype(bias.dtype.storage))
+          or (if is_float(input.dtype) then bias.dtype == input.dtype else is_index_dtype(bias.dtype.storage))
         else "the bias must have a float input's dtype, and otherwise be i32 or i64"
     => computed_dtype(input, out)
 }
@@ -125,7 +125,8 @@ op circle.transpose_conv(
     let [filters, kh, kw, depth] = filter.shape
     where maybe(depth == channels) else "the filter's channels differ from the input's"
     where len(shape) == 4 and maybe(shape[3] == filters and [n, h, w] ==
-        [shape[0], windows(shape[1], kh, stride_h, 1, padding), windows(shape[2], kw, stride_w, 1, padding)])
+                                    [shape[0], windows(shape[1], kh, stride_h, 1, padding),
+                                     windows(shape[2], kw, stride_w, 1, padding)])
         else "a convolution of the result would not have the input's shape"
     => weighted_dtype(input, filter, bias, filters, out)[..shape]
 }

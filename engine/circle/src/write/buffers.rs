@@ -98,7 +98,7 @@ impl Buffers {
 
 /// A reshape has the bytes of its operand, which another layer or signature may hold as they are. So has a
 /// cast that only changes their sign.
-fn unreshaped(mut constant: &Constant) -> &Constant {
+pub fn unreshaped(mut constant: &Constant) -> &Constant {
     let is_bytes = |constant: &Constant| {
         [Scalar::U8, Scalar::I8].iter().any(|byte| constant.ty().dtype == *byte)
     };

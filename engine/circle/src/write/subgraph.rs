@@ -104,7 +104,7 @@ pub fn write(
 }
 
 /// The constant behind a node that is written as a tensor of blocks, and their kind.
-fn blocks_in(graph: &Graph, node: &Node) -> Option<(Tensor, Blocks)> {
+pub fn blocks_in(graph: &Graph, node: &Node) -> Option<(Tensor, Blocks)> {
     let bytes = node.operands().next().filter(|_| opcode_of(node.op()) == "BLOCKS")?;
     graph.constant(bytes)?;
     Some((bytes, Blocks::with_bits(node.args().get(1)?.as_int()? as usize)?))

@@ -39,7 +39,7 @@ pub fn first_match_that<'a>(
         if !is_listened_to && !passes_a_gate(cx, rule, node) {
             continue;
         }
-        let checkpoint = cx.graph.checkpoint();
+        let (checkpoint, lowerings) = (cx.graph.checkpoint(), cx.notes.lowerings.len());
         let outcome = match *signature.get_or_insert_with(|| replay::signature_of(cx, node)) {
             Some(signature) => replay::attempt(cx, rule, node, signature),
             None => watched_attempt(cx, rule, node, None),
@@ -60,6 +60,7 @@ pub fn first_match_that<'a>(
                 return outcome;
             }
         }
+        cx.notes.lowerings.truncate(lowerings);
         if cx.mode().recording {
             furthest = further(cx.notes.miss.take(), furthest);
         }
@@ -151,6 +152,7 @@ fn run_once<'a>(
     parameter: Option<&Value>,
 ) -> Outcome<'a> {
     let (checkpoint, built) = (cx.graph.checkpoint(), cx.focus.from_root.len());
+    let lowerings = cx.notes.lowerings.len();
     cx.focus.nesting.push(rule.name());
     let replacement = run_body(cx, rule, variant, node, parameter);
     cx.focus.nesting.pop();
@@ -165,6 +167,7 @@ fn run_once<'a>(
             Outcome::Fault
         }
     };
+    cx.notes.lowerings.truncate(lowerings);
     cx.roll_back(checkpoint, built);
     outcome
 }

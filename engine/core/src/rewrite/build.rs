@@ -167,7 +167,7 @@ fn lower(cx: &mut Context, op: &Op, args: Vec<Value>, site: u64) -> Step<Tensors
 pub fn count_lowering<'a>(cx: &mut Context<'a>, rule: &'a Rule) {
     cx.recorder.note(Event::Fired(rule));
     if !cx.mode().rehearsing {
-        cx.notes.firings.count(rule);
+        cx.notes.lowerings.push(rule);
     }
 }
 

@@ -1,8 +1,10 @@
 //! What a running rule works with. Each part has a job, and a file, of its own.
 
+use std::io::Write;
 use std::sync::Arc;
 
 use circlet_dsl::Span;
+use itertools::Itertools;
 
 use self::focus::Focus;
 use self::frame::Frame;
@@ -109,6 +111,7 @@ impl<'a> Context<'a> {
     /// Readies the context for attempts on a node of the graph.
     pub(super) fn turn_to(&mut self, node: crate::NodeId) {
         self.frame.spent = 0;
+        self.notes.lowerings.clear();
         self.focus.turn_to(node);
     }
 
@@ -166,10 +169,44 @@ impl<'a> Context<'a> {
         stop
     }
 
-    /// A value as a message shows it: a tensor by its type, and a constant with its recipe.
+    /// Writes `FILE:LINE: print(…) = VALUE` to standard error.
+    #[cold]
+    pub(super) fn print(&mut self, value: Handle, site: u64) {
+        // What was printed for one node must be for the next.
+        self.recorder.spoil();
+        self.memos.looks_past_types += 1;
+        let Some(module) = self.frame.module.filter(|_| !self.rules.is_silent) else { return };
+        let (file, value) =
+            (&module.tables.files[Span(site).file()], self.spell(self.frame.get(value)));
+        let call = file.text()[Span(site).range()].split_whitespace().join(" ");
+        let node = self
+            .focus
+            .root()
+            .map(|root| &self.graph[root])
+            .filter(|node| node.origin().is_some_and(|origin| !origin.name.is_empty()));
+        let node = node.map(|node| format!(", on {node}")).unwrap_or_default();
+        writeln!(
+            std::io::stderr(),
+            "{}:{}: {call} = {value}{node}",
+            file.path,
+            file.line_of(Span(site))
+        )
+        .ok();
+    }
+
+    /// As [`Context::spell`], cut to the length of a line.
     pub(super) fn show(&self, value: &Value) -> String {
         const LONGEST: usize = 120;
-        let text = value.spelt(&|leaf| {
+        let text = self.spell(value);
+        match text.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text,
+        }
+    }
+
+    /// A value as a message shows it: a tensor by its type, and a constant with its recipe.
+    fn spell(&self, value: &Value) -> String {
+        value.spelt(&|leaf| {
             let tensor = leaf.as_tensor();
             match (
                 tensor.and_then(|t| self.graph.known_type(t)),
@@ -179,10 +216,6 @@ impl<'a> Context<'a> {
                 (Some(ty), None) => ty.to_string(),
                 (None, _) => "a tensor".into(),
             }
-        });
-        match text.char_indices().nth(LONGEST) {
-            Some((end, _)) => format!("{}…", &text[..end]),
-            None => text,
-        }
+        })
     }
 }

@@ -49,7 +49,17 @@ impl Firings {
     }
 }
 
-type Observer<'a> = &'a mut dyn FnMut(&str, &Graph);
+/// What an observer is told, once the graph has changed.
+pub struct Change<'a> {
+    /// A rule's name, or in brackets what the engine did.
+    pub cause: &'a str,
+    /// The rules that it applied on the way.
+    pub within: &'a [&'a Rule],
+    /// The node that was replaced, and those that may have new operands. `None` if any may have changed.
+    pub nodes: Option<(NodeId, &'a [NodeId])>,
+}
+
+type Observer<'a> = &'a mut dyn FnMut(Change, &Graph);
 
 /// Applies rules to one graph.
 pub struct Rewriter<'a> {
@@ -243,18 +253,27 @@ impl<'a> Rewriter<'a> {
         new: &Replacement,
         cause: &str,
     ) {
+        let known = self.changes.touched.len();
         self.cx.graph.replace(checkpoint, node, &new.results, &new.others, &mut self.changes);
         self.commits += 1;
+        self.announce(cause, Some((node, known)));
+    }
+
+    /// `replaced` has the node, and how many others had been touched before.
+    fn announce(&mut self, cause: &str, replaced: Option<(NodeId, usize)>) {
+        let notes = &mut self.cx.notes;
         if let Some(observer) = &mut self.observer {
-            observer(cause, self.cx.graph);
+            let nodes = replaced.map(|(node, known)| (node, &self.changes.touched[known..]));
+            observer(Change { cause, within: &notes.lowerings, nodes }, self.cx.graph);
         }
+        notes.lowerings.drain(..).for_each(|rule| notes.firings.count(rule));
     }
 
     /// Shows each output to the rules of `stage` as `marker(tensor, index)`, and takes what they give
     /// in its place. Whether any did.
     pub fn rewrite_outputs(&mut self, marker: &Op, stage: Stage) -> Result<bool, RewriteError> {
         let mut outputs = self.graph().outputs();
-        let mut changed = false;
+        let mut fired = Vec::new();
         for (index, port) in (0_i64..).zip(&mut outputs) {
             let checkpoint = self.cx.graph.checkpoint();
             let types = [self.graph().ty(port.tensor).clone()].into();
@@ -263,15 +282,18 @@ impl<'a> Rewriter<'a> {
             self.cx.turn_to(node);
             match attempt::first_match(&mut self.cx, node, &[stage]) {
                 Outcome::Replaced(rule, new) => {
-                    self.cx.notes.firings.count(rule);
-                    (port.tensor, changed) = (new.results[0], true);
+                    fired.extend([rule].into_iter().chain(self.cx.notes.lowerings.drain(..)));
+                    port.tensor = new.results[0];
                 }
                 Outcome::Fault => return Err(self.fault_on(node)),
                 Outcome::Missed | Outcome::Unchanged => self.cx.graph.roll_back(checkpoint),
             }
         }
+        let changed = !fired.is_empty();
         if changed {
             self.cx.graph.set_outputs(outputs);
+            self.cx.notes.lowerings = fired;
+            self.announce("(outputs)", None);
         }
         Ok(changed)
     }
@@ -279,6 +301,7 @@ impl<'a> Rewriter<'a> {
     /// See [`Graph::drop_items`].
     pub fn drop_items(&mut self) {
         self.cx.graph.drop_items();
+        self.announce("(items)", None);
     }
 
     /// Why `node` is still there after `lower`, in one line.

@@ -62,6 +62,8 @@ pub struct RuleSet<'a> {
     /// Where the rules of each [`slot`] start, and where the last ones end.
     starts: Vec<u32>,
     depths: [usize; Stage::ALL.len()],
+    /// Whether `print` prints nothing.
+    pub is_silent: bool,
 }
 
 fn slot(op: usize, stage: Stage) -> usize {
@@ -137,7 +139,7 @@ impl<'a> RuleSet<'a> {
             *depth = rule.body.decl().depth.max(*depth);
         }
         (1..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
-        RuleSet { book, target, rules, starts, depths }
+        RuleSet { book, target, rules, starts, depths, is_silent: false }
     }
 
     pub fn target(&self) -> &Target<'a> {

@@ -99,7 +99,7 @@ fn bad_programs() {
         ("huge", sizes(json!(vec![json!({"as_int": 1 << 30}); 4]))),
         ("negative", sizes(json!([{"as_int": -1}]))),
         ("rank", sizes(json!(vec![json!({"as_int": 1}); 65]))),
-        ("complex input", graph("graph/tensor_values/image/dtype", json!(10))),
+        ("float8 input", graph("graph/tensor_values/image/dtype", json!(29))),
         ("cut json", text(&|json| json.truncate(100))),
         ("deep", text(&|json| replace(json, "{\"as_int\"", &nested))),
         ("major", with_value("convnet", "/schema_version/major", json!(9))),

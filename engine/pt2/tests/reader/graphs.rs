@@ -76,7 +76,7 @@ fn symbols_have_the_examples_values() {
 #[test]
 fn guards_give_a_warning() {
     let guarded = with_value("dynamic", "/guards_code", json!(["L['x'].size()[1] % 2 == 1"]));
-    assert!(read(guarded).warnings[0].contains("sizes where L['x'].size()[1] % 2 == 1;"));
+    assert!(read(guarded).warnings[0].contains("sizes where x.shape[1] % 2 == 1;"));
 }
 
 #[test]

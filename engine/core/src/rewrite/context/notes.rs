@@ -2,7 +2,7 @@
 
 use circlet_dsl::Span;
 
-use crate::rewrite::{Fault, Firings, Miss, Watch};
+use crate::rewrite::{Fault, Firings, Miss, Rule, Watch};
 
 #[derive(Default)]
 pub struct Notes<'a> {
@@ -12,6 +12,8 @@ pub struct Notes<'a> {
     pub fault: Option<Fault>,
     pub watch: Option<&'a mut Watch>,
     pub firings: Firings,
+    /// The rules that have lowered on the spot for the attempt in hand. They count once it is committed.
+    pub lowerings: Vec<&'a Rule>,
 }
 
 impl Notes<'_> {

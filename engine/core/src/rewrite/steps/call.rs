@@ -27,6 +27,10 @@ pub fn builtin(cx: &mut Context, builtin: Builtin, args: &[Handle], site: u64) -
         [list, more] if matches!(builtin, Append | Extend) => {
             return grow(cx, list, more, builtin == Extend, site);
         }
+        [value] if builtin == Print => {
+            cx.print(value, site);
+            return Ok(value);
+        }
         _ if cx.mode().recording => None,
         [a] => match (builtin, cx.frame.get(a)) {
             (Maybe | Proved, Value::Bool(_)) => return Ok(a),

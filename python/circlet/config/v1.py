@@ -1,4 +1,4 @@
-"""TICO's settings. docs/tico.md says what each does."""
+"""Version 1.0 of TICO's settings."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import _native
-from .errors import OptionError
+from .. import _native
+from ..errors import OptionError
 
 
 @dataclass

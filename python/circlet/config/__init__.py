@@ -1,0 +1,8 @@
+"""TICO's settings. docs/tico.md says what each does."""
+
+from .v1 import CompileConfigV1, get_default_config
+
+#: There is one version of the settings.
+CompileConfigBase = CompileConfigV1
+
+__all__ = ["CompileConfigBase", "CompileConfigV1", "get_default_config"]

@@ -1,0 +1,5 @@
+"""Where TICO has `CircleModel`."""
+
+from .._model import CircleModel
+
+__all__ = ["CircleModel"]

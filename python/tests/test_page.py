@@ -1,0 +1,144 @@
+"""`circlet show --format html`, in Chromium."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+
+QUIET = "gpu quic background-networking component-update sync".split()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    driver = shutil.which("chromedriver")
+    if not driver:
+        pytest.skip("chromedriver is not installed")
+    options = webdriver.ChromeOptions()
+    flags = ["--headless", "--no-first-run", "--window-size=1400,1000"]
+    flags += [f"--disable-{feature}" for feature in QUIET]
+    for flag in flags + ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened
+
+
+class Page:
+    def __init__(self, browser, folder):
+        self.browser, self.path = browser, folder / "page.html"
+
+    def open(self, *arguments):
+        circlet("show", *arguments, "-o", self.path)
+        self.browser.get(self.path.as_uri())
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def one(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def text(self, selector):
+        return self.one(selector).get_attribute("textContent")
+
+    def boxes(self):
+        boxes = self.browser.find_elements(By.CSS_SELECTOR, ".box")
+        return [box.get_attribute("aria-label") for box in boxes]
+
+
+def circlet(*arguments):
+    subprocess.run([sys.executable, "-m", "circlet", *arguments], check=True, capture_output=True)
+
+
+@pytest.fixture
+def page(browser, tmp_path):
+    yield Page(browser, tmp_path)
+    # An error of the script, or an attempt to load something, would be here.
+    assert browser.get_log("browser") == []
+
+
+def test_a_layer_is_found_and_followed_from_aten_to_circle(page, models):
+    page.open(models / "convnet.pt2")
+    page.press("/", "stem.0 conv_2d", Keys.ENTER)
+    assert page.text("#details h2") == "circle.conv_2d"
+    assert all(part in page.text("#details") for part in ["make_models.py:", "stride_h", '"RELU"'])
+    assert "lower conv[aten.conv2d]" in page.text("#lineage")
+
+    page.one("#details .follow").click()
+    assert page.text("#details h2") == "aten.conv2d"
+    page.press("]")
+    assert "aten.conv2d(%image" in page.text("#before .removed")
+    assert "rule conv {" in page.text("#rule")
+    assert "circle.conv_2d(" in page.text("#after")
+    stages = set()
+    while page.one("#next").is_enabled():
+        page.press("]")
+        stages.add(page.text("#stages [aria-current=true]"))
+    assert {"layout", "fuse"} <= stages
+    while page.one("#back").is_enabled():
+        page.press("[")
+    assert page.text("#details h2") == "aten.conv2d"
+
+    page.one("#only-module").send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE)
+    page.one("#only-rule").send_keys("batch_norm", Keys.ENTER)
+    assert (page.text("#cause"), page.text("#position")[:11]) == ("lower batch_norm", "step 1 of 1")
+
+
+def test_modules_open_and_close_and_the_view_moves(page, models):
+    page.open(models / "transformer.pt2")
+    page.one("#close-all").click()
+    closed = page.boxes()
+    page.one(".box[aria-expanded=false] > rect").click()
+    assert len(page.boxes()) > len(closed)
+    page.press(Keys.ARROW_RIGHT, Keys.ARROW_DOWN, Keys.ARROW_UP, Keys.ARROW_LEFT, Keys.ENTER)
+    assert page.boxes() == closed
+
+    def view():
+        script = "const m = arguments[0].getCTM(); return [m.a, m.e, m.f]"
+        return page.browser.execute_script(script, page.one("#view"))
+
+    scale, x, y = view()
+    ActionChains(page.browser).drag_and_drop_by_offset(page.one("#canvas"), 40, -30).perform()
+    assert view() == pytest.approx([scale, x + 40, y - 30], abs=0.01)
+    page.press("+")
+    assert view()[0] == pytest.approx(1.25 * scale)
+
+    paper = page.one("body").value_of_css_property("background-color")
+    dark = {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
+    page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", dark)
+    page.browser.refresh()
+    assert page.one("body").value_of_css_property("background-color") != paper
+    page.one("#theme").click()
+    assert page.one("body").value_of_css_property("background-color") == paper
+
+
+@pytest.mark.parametrize("name", ["control", "dynamic", "writes", "unsupported"])
+def test_every_step_can_be_drawn(page, models, name):
+    page.open(models / f"{name}.pt2")
+    page.one("#open-all").click()
+    script = """return STEPS.some(({time}) => {
+        page.goTo(time);
+        return byId("view").innerHTML.includes("NaN ");
+    })"""
+    assert not page.browser.execute_script(script)
+
+
+def test_names_stay_text_in_a_program_and_in_its_file(page, tmp_path):
+    name = "<script><img src=x onerror=alert(1)><!--&amp;"
+    module = torch.nn.Sequential()
+    module.add_module(name, torch.nn.Linear(2, 2))
+    module.add_module("__proto__", torch.nn.Tanh())
+    pt2, circle = tmp_path / "<b>.pt2", tmp_path / "<b>.circle"
+    torch.export.save(torch.export.export(module.eval(), (torch.ones(1, 2),)), pt2)
+    circlet("convert", pt2, "-o", circle)
+    for path in [pt2, circle]:
+        page.open(path)
+        page.press("/", "onerror", Keys.ENTER)
+        assert name in page.text("#details")
+        assert (page.text("h1"), page.one("#timeline").is_displayed()) == (path.name, path == pt2)
+        assert page.browser.find_elements(By.CSS_SELECTOR, "img") == []

@@ -1,0 +1,63 @@
+//! `circlet fmt`
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use circlet_dsl::{SourceFile, format};
+use itertools::Itertools;
+
+use super::diff;
+use crate::api::converter::sources;
+use crate::write::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// .pat files, or folders of them; - formats standard input to standard output
+    #[arg(default_value = ".")]
+    files: Vec<PathBuf>,
+    /// Changes nothing, and fails with a diff if a file is not formatted
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let mut out = anstream::stdout();
+    let is_piped = args.files == [Path::new("-")];
+    let files = match is_piped {
+        true => vec![SourceFile::new("-", io::read_to_string(io::stdin())?)],
+        false => sources(&args.files)?,
+    };
+    let (formatted, mistakes): (Vec<_>, Vec<_>) =
+        files.iter().map(|file| Ok((file, format(file)?))).partition_result();
+    let (mut changed, mut printed) = (0, Ok(()));
+    for (file, text) in formatted {
+        let is_changed = text != file.text();
+        changed += usize::from(is_changed);
+        if is_piped && !args.check {
+            io::stdout().write_all(text.as_bytes())?;
+        } else if is_changed && args.check {
+            printed = printed
+                .and_then(|()| writeln!(out, "{}", file.path))
+                .and_then(|()| diff::print(&mut out, file.text(), &text, 2));
+        } else if is_changed {
+            output::save(Path::new(&*file.path), with_line_ends_of(&file.path, text)?.as_bytes())?;
+            printed = printed.and_then(|()| writeln!(out, "formatted {}", file.path));
+        }
+    }
+    let mistakes: Vec<circlet_dsl::Diagnostics> = mistakes;
+    anyhow::ensure!(mistakes.is_empty(), "{}", mistakes.iter().join("\n\n"));
+    match changed {
+        1 if args.check => anyhow::bail!("1 file is not formatted"),
+        2.. if args.check => anyhow::bail!("{changed} files are not formatted"),
+        _ => Ok(printed?),
+    }
+}
+
+/// A file that Windows saved keeps its `\r\n`.
+fn with_line_ends_of(path: &str, text: String) -> io::Result<String> {
+    Ok(if std::fs::read_to_string(path)?.contains("\r\n") {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    })
+}

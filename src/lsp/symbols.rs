@@ -1,0 +1,170 @@
+//! What a name means: hovering, signatures, going to a definition, and a file's outline.
+
+use std::rc::Rc;
+
+use circlet_dsl::SourceFile;
+use circlet_dsl::definitions::{Definition, Kind};
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::cursor::{code_of, item_start, open_call, path_at, words};
+use super::document::Document;
+use super::manual;
+use super::workspace::{Outline, Workspace};
+use crate::check::preview;
+
+/// The definitions that a document can name, the nearest first.
+pub struct Scope {
+    /// Each with whether all its `def`s can be called.
+    files: Vec<(SourceFile, Rc<Outline>, bool)>,
+}
+
+impl Scope {
+    pub fn of(document: &Document, workspace: &Workspace) -> Scope {
+        let set = workspace.sets_of(document).last().expect("a document is a set of its own");
+        let is_public = |item: &Definition| matches!(item.kind, Kind::Def { is_public: true, .. });
+        let shares_all =
+            !set.files.iter().any(|file| workspace.outline(file).definitions.iter().any(is_public));
+        let others = set.files.into_iter().map(|file| (file, shares_all));
+        let all = [(document.file.clone(), true)]
+            .into_iter()
+            .chain(others)
+            .chain(set.prelude.into_iter().map(|file| (file, true)));
+        let all = all.unique_by(|(file, _)| file.path.clone());
+        Scope {
+            files: all
+                .map(|(file, is_open)| (file.clone(), workspace.outline(&file), is_open))
+                .collect(),
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (&SourceFile, &Definition)> {
+        self.files.iter().flat_map(|(file, outline, is_open)| {
+            let is_seen = move |item: &&Definition| {
+                *is_open || !matches!(item.kind, Kind::Def { is_public: false, .. })
+            };
+            outline.definitions.iter().filter(is_seen).map(move |item| (file, item))
+        })
+    }
+
+    pub fn callable(&self, name: &str) -> Option<(&SourceFile, &Definition)> {
+        self.all()
+            .find(|(_, item)| item.name == name && matches!(item.kind, Kind::Op | Kind::Def { .. }))
+    }
+
+    /// A function has a namespace of its own, so a variable may have its name.
+    fn named_at(&self, code: &str, offset: usize) -> Option<(&SourceFile, &Definition)> {
+        let path = path_at(code, offset);
+        let (name, is_called) =
+            (&code[path.clone()], code[path.end..].trim_start().starts_with('('));
+        let is_variable = !is_called && !name.contains('.') && name != name.to_uppercase();
+        let is_clause = code[item_start(&code[..offset])..].starts_with("target ");
+        let item = || {
+            self.all().find(|(_, item)| {
+                item.name == name && matches!(item.kind, Kind::Rule | Kind::Target)
+            })
+        };
+        self.callable(name).filter(|_| !is_variable).or_else(|| item().filter(|_| is_clause))
+    }
+}
+
+fn fenced(code: &str) -> String {
+    // No line of the code can end a fence that is longer than any run of backticks in it.
+    let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}pat\n{code}\n{fence}")
+}
+
+pub fn hover(document: &Document, offset: usize, workspace: &Workspace) -> Option<Json> {
+    let (code, _) = code_of(document.text());
+    let path = path_at(&code, offset);
+    let name = &code[path.clone()];
+    let in_manual = || match code[..path.start].ends_with("#[") {
+        true => manual::attributes().find(|entry| entry.name == name),
+        false => manual::functions()
+            .find(|entry| entry.name == name && code[path.end..].starts_with('(')),
+    };
+    let scope = Scope::of(document, workspace);
+    let meaning = match scope.named_at(&code, offset) {
+        Some((_, item)) => Some(format!("{}\n{}", fenced(&item.signature), item.doc)),
+        None => in_manual().map(|entry| format!("{}\n{}", fenced(entry.usage), entry.meaning)),
+    };
+    let parts = meaning
+        .into_iter()
+        .chain(before_and_after(document, &code, offset, workspace).map(|text| fenced(&text)));
+    let text = parts.map(|part| part.trim_end().to_owned()).join("\n\n");
+    (!text.is_empty()).then(|| json!({ "contents": { "kind": "markdown", "value": text } }))
+}
+
+/// What the rule does to the `example` or `reject` that `offset` is in.
+fn before_and_after(
+    document: &Document,
+    code: &str,
+    offset: usize,
+    workspace: &Workspace,
+) -> Option<String> {
+    let outline = workspace.outline(&document.file);
+    let rule = outline
+        .definitions
+        .iter()
+        .find(|item| item.kind == Kind::Rule && item.range.contains(&offset))?;
+    let keywords =
+        words(&code[..rule.range.end]).filter(|(at, _)| (rule.range.start..=offset).contains(at));
+    let (at, keyword) = keywords.filter(|(_, word)| ["example", "reject"].contains(word)).last()?;
+    let start = code.len() - code[at + keyword.len()..].trim_start().len();
+    let location = format!("{}:{}", document.file.path, code[..start].matches('\n').count() + 1);
+    let (set, program) = workspace.checked(document);
+    let book = workspace.book_of(&set, program.ok()?).ok()?;
+    book.rules()
+        .iter()
+        .filter(|member| member.family() == rule.name)
+        .find_map(|member| preview(member, &book, &location))
+}
+
+pub fn definition(document: &Document, offset: usize, workspace: &Workspace) -> Option<Json> {
+    let (code, _) = code_of(document.text());
+    if let Some((file, item)) = Scope::of(document, workspace).named_at(&code, offset) {
+        return Some(workspace.document_of(file)?.location(item.name_range.clone()));
+    }
+    // A variable is bound where its item first names it.
+    let (start, path) = (item_start(&code[..offset]), path_at(&code, offset));
+    let name =
+        code[path.clone()].split('.').next().filter(|_| !code[path.end..].starts_with('('))?;
+    let (at, _) = words(&code[start..]).find(|(_, word)| *word == name)?;
+    Some(document.location(start + at..start + at + name.len()))
+}
+
+pub fn signature(document: &Document, offset: usize, workspace: &Workspace) -> Option<Json> {
+    let (code, _) = code_of(&document.text()[..offset]);
+    let (call, scope) = (open_call(&code)?, Scope::of(document, workspace));
+    let Some((_, item)) = scope.callable(call.callee) else {
+        let entries = manual::functions().filter(|entry| entry.name == call.callee);
+        let signatures = entries
+            .map(|entry| json!({ "label": entry.usage, "documentation": entry.meaning }))
+            .collect_vec();
+        return (!signatures.is_empty()).then(|| json!({ "signatures": signatures }));
+    };
+    let named = call.args.last()?.split_once(':').map(|(name, _)| name.trim());
+    let active = item
+        .params
+        .iter()
+        .position(|(name, _)| Some(&**name) == named)
+        .unwrap_or(call.args.len() - 1);
+    let parameters = item.params.iter().map(|(_, text)| json!({ "label": text })).collect_vec();
+    let signature =
+        json!({ "label": item.signature, "documentation": item.doc, "parameters": parameters });
+    Some(json!({ "signatures": [signature], "activeSignature": 0, "activeParameter": active }))
+}
+
+pub fn outline(document: &Document) -> Json {
+    let symbols = circlet_dsl::definitions::definitions(&document.file).into_iter().map(|item| {
+        // The protocol's Method, Function, Operator and Module.
+        let kind = match item.kind {
+            Kind::Rule => 6,
+            Kind::Def { .. } => 12,
+            Kind::Op => 25,
+            Kind::Target => 2,
+        };
+        json!({ "name": item.name, "kind": kind, "range": document.range(item.range), "selectionRange": document.range(item.name_range) })
+    });
+    symbols.collect()
+}
