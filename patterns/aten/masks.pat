@@ -4,7 +4,13 @@
 /// `x[indices]` for a lone mask that selects `count` slices. Unlike `aten.index`, it has a type of its own.
 op core.masked_read(x: tensor, indices: tensor?[], count: int) {
     where is_lone_mask(indices) else "it takes one mask"
+    where mask_fits(x, indices) else "the mask must have the shape of its axes"
     => x.dtype[..x.shape[:index_axis(indices)], count, ..x.shape[x.rank - axes_after_mask(x, indices):]]
+}
+
+def mask_fits(x: tensor, indices: tensor?[]) {
+    let [d, [mask]] = [index_axis(indices), given_indices(indices)]
+    => maybe(x.shape[d:d + mask.rank] == mask.shape)
 }
 
 test def some_mask() = constant([1, 0, 1], bool[3])
@@ -15,7 +21,7 @@ stage aten
 
 rule masked_read {
     out @ aten.index.Tensor(x, indices)
-    where is_lone_mask(indices)
+    where is_lone_mask(indices) and mask_fits(x, indices)
     => core.masked_read(x, indices, out.shape[index_axis(indices)])
 
     example aten.index.Tensor(f32[3, 2], [some_mask()])
@@ -43,6 +49,7 @@ for Op in [aten.neg, aten.abs, aten.exp, aten.log, aten.sqrt, aten.square, aten.
 
 for Op in [aten.add.Scalar, aten.sub.Scalar, aten.rsub.Scalar, aten.mul.Scalar, aten.div.Scalar,
            aten.pow.Tensor_Scalar, aten.clamp, aten.clamp_min, aten.clamp_max] {
+    #[assumes("that the mask selects `count` slices, though a power of 0 would never show it")]
     rule masked_function_of_number {
         Op(shared core.masked_read(x, indices, count), ..rest)
         => core.masked_read(Op(x, ..rest), indices, count)
@@ -52,9 +59,10 @@ for Op in [aten.add.Scalar, aten.sub.Scalar, aten.rsub.Scalar, aten.mul.Scalar, 
 }
 
 /// The operand that goes with all of `x`, as `v` goes with what the mask selects of it.
-def unmasked(v: operand, x: tensor, indices: tensor?[]) {
+def unmasked(v: operand, x: tensor, indices: tensor?[], count: int) {
     let is_selected = is_tensor(v) and v.rank > axes_after_mask(x, indices)
-    let whole = if is_selected and v is core.masked_read(y, indices, _) and y.rank == x.rank then y else v
+    let whole = if is_selected and v is core.masked_read(y, indices, own) and y.rank == x.rank and maybe(own == count)
+                then y else v
     where not is_selected or whole != v else "the other operand is not selected by the same mask"
     => whole
 }
@@ -62,7 +70,7 @@ def unmasked(v: operand, x: tensor, indices: tensor?[]) {
 for Op in [aten.add.Tensor, aten.sub.Tensor, aten.mul.Tensor, aten.div.Tensor] {
     rule masked_left_operand {
         Op(shared core.masked_read(x, indices, count), other, ..rest)
-        => core.masked_read(Op(x, unmasked(other, x, indices), ..rest), indices, count)
+        => core.masked_read(Op(x, unmasked(other, x, indices, count), ..rest), indices, count)
 
         example Op(masked_rows(f32[3, 2]), masked_rows(within(f32[3, 1], 1, 2)))
         reject  Op(masked_rows(f32[3, 2]), f32[2, 2])
@@ -73,7 +81,7 @@ for Op in [aten.add.Tensor, aten.sub.Tensor, aten.div.Tensor] {
     /// A product commutes, so the rule above covers it.
     rule masked_right_operand {
         Op(other, shared core.masked_read(x, indices, count), ..rest)
-        => core.masked_read(Op(unmasked(other, x, indices), x, ..rest), indices, count)
+        => core.masked_read(Op(unmasked(other, x, indices, count), x, ..rest), indices, count)
 
         example Op(f32[2], masked_rows(within(f32[3, 2], 1, 2)))
     }

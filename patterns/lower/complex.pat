@@ -40,7 +40,10 @@ rule polar {
 }
 
 rule complex_zeros {
-    complex.zeros(shape, dtype: t) => filled(0, (t ?? f32)[..shape, 2])
+    complex.zeros(shape, dtype: t)
+    where t != none
+    => filled(0, t[..shape, 2])
+
     example complex.zeros([2, 3], dtype: f32)
 }
 
@@ -292,10 +295,19 @@ rule complex_root {
     example complex.sqrt(f32[3, 2])
 }
 
-rule complex_power {
+/// As in PyTorch, the commonest powers need no angle, so a part that should be zero is.
+rule complex_small_power {
     complex.pow.Tensor_Scalar(z, p)
-    => if p == 2 then complex.square(z)
-       else complex.polar(aten.pow.Tensor_Scalar(complex.abs(z), p), complex.angle(z) * p)
+    where contains([-2, -1, 1, 2, 3], p)
+    let product = fold y = z for _ in range(int(abs(p)) - 1) then complex.mul.Tensor(y, z)
+    => if p < 0 then complex.reciprocal(product) else product
 
+    example complex.pow.Tensor_Scalar(within(f32[3, 2], 0.5, 2), -2)
+    reject  complex.pow.Tensor_Scalar(f32[3, 2], 2.5)
+}
+
+#[assumes("that an error counts against the magnitude, and not against each part")]
+rule complex_power {
+    complex.pow.Tensor_Scalar(z, p) => complex.polar(aten.pow.Tensor_Scalar(complex.abs(z), p), complex.angle(z) * p)
     example complex.pow.Tensor_Scalar(f32[3, 2], 0.3)
 }

@@ -6,6 +6,7 @@ stage lower
 def tally(x: tensor, count: int, t: dtype) = aten.sum.dim_IntList(is_class(flat(x), count), [0], dtype: t)
 
 /// The last bin includes its upper edge.
+#[finite]
 rule histc {
     aten.histc(input, bins, low, high)
     where low < high else "give min and max"

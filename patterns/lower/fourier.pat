@@ -100,16 +100,22 @@ def from_half_by_product(re: tensor, im: tensor, n: int, scale: tensor) {
     => aten.linear(re, c) - aten.linear(im, s)
 }
 
+/// PyTorch's inner transforms misread a negative axis, and `torch.fft` gives them none.
+def are_from_front(dims: int[]) = all([d >= 0 for d in dims])
+
 rule complex_transform {
     complex._fft_c2c(z, dims, normalization, forward)
+    where are_from_front(dims)
     => complex_of(transformed_whole(complex_parts(z), dims, normalization, forward))
 
     example complex._fft_c2c(f32[2, 3, 2], [0, 1], 1, true)
     example complex._fft_c2c(f32[$n, 2], [0], 2, false)
+    reject  complex._fft_c2c(f32[2, 3, 2], [-1], 1, true)
 }
 
 rule real_transform {
     complex._fft_r2c(x, dims, normalization, onesided)
+    where are_from_front(dims)
     let n = x.shape[dims[-1]]
     let halves = transformed(complex_parts(complex.of_real(x)), dims[-1], if onesided then div(n, 2) + 1 else n,
                              normalization, true)
@@ -120,12 +126,15 @@ rule real_transform {
 
 rule transform_to_real {
     complex._fft_c2r(z, dims, normalization, n)
+    where are_from_front(dims)
+    where maybe(z.shape[dims[-1]] == div(n, 2) + 1) else "it takes half a spectrum, as torch.fft cuts it"
     let halves = transformed_whole(complex_parts(z), dims[:-1], normalization, false)
     => axis_restored(from_half_spectrum([axis_last(x, dims[-1]) for x in halves], n, normalization), halves[0],
                      dims[-1])
 
     example complex._fft_c2r(f32[2, 3, 2], [0, 1], 2, 4)
     example complex._fft_c2r(f32[3, 2], [0], 0, 5)
+    reject  complex._fft_c2r(f32[3, 2], [0], 1, 2)
 }
 
 /// `x` cut, or padded with zeros, to these sizes along `dims`.

@@ -66,11 +66,15 @@ rule masked_select {
     example aten.masked_select(f32[2, 3], constant([1, 0, 1], bool[3]))
 }
 
+/// A mask without dimensions adds an axis, which PyTorch leaves out of an empty tensor.
+def has_axes_for(x: tensor, indices: tensor?[], mask: tensor) =
+    len(indices) + mask.rank - 1 <= x.rank and (mask.rank > 0 or maybe(numel(x) > 0))
+
 rule index_by_constant_mask {
     aten.index.Tensor(x, indices)
     where is_lone_mask(indices)
     let [mask] = given_indices(indices)
-    where mask is const _
+    where mask is const _ and has_axes_for(x, indices, mask)
     let [d, chosen] = [index_axis(indices), true_positions(mask)]
     let merged = circle.reshape(x, [..x.shape[:d], numel(mask), ..x.shape[d + mask.rank:]])
     => circle.gather(merged, constant(chosen, i32[len(chosen)]), d)
@@ -82,6 +86,7 @@ rule index_by_mask {
     aten.index.Tensor(x, indices)
     where is_lone_mask(indices)
     let [d, [mask]] = [index_axis(indices), given_indices(indices)]
+    where has_axes_for(x, indices, mask) else "the indices do not fit its axes"
     let rows = with_room(in_shape(x, [..x.shape[:d], numel(mask), ..x.shape[d + mask.rank:]]), d, 0)
     let flags = with_room(in_shape(cast(cast(mask, bool), i32), [numel(mask)]), 0, 0)
     let [found, count] = marked_positions(flags)

@@ -36,6 +36,9 @@ def projected_state(state: tensor[], params: tensor[]) =
 /// gates is one product for all steps. With a `name`, the steps are a loop.
 def recurrent_pass(kind: str, x: tensor, time: int, first: tensor[], params: tensor[], backwards: bool, name: int?) {
     let [w_input, w_state, ..others] = params
+    where w_input.rank == 2 and w_state.rank == 2 and maybe(w_input.shape[0] == w_state.shape[0])
+          and (kind != "lstm" or maybe(w_state.shape[0] == 4 * first[1].shape[-1]))
+        else "the weights need a row for each gate"
     let [b_input, b_state] = [if len(others) >= 2 then others[i] else none for i in [0, 1]]
     let inputs = aten.linear(x, w_input, b_input)
     => if name == none then unrolled_pass(kind, aten.unbind.int(inputs, time), time, first, params, b_state, backwards)

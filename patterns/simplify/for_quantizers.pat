@@ -50,11 +50,12 @@ rule constant_times_batch_of_one {
 rule repeated_heads_as_slices {
     circle.reshape(circle.broadcast_to(x, wide), shape)
     let [_, heads, copies, _, _] = wide
-    where x.shape == with(wide, 2, 1) and copies > 1
+    where x.shape == with(wide, 2, 1) and copies > 1 and heads > 0
     let unrepeated = circle.reshape(x, without(wide, 2))
     let parts = [cut_along(unrepeated, 1, h, h + 1) for h in range(heads) for _ in range(copies)]
     => circle.reshape(circle.concatenation(parts, 1), shape)
 
     example some_repeated_heads(f32[1, 2, 1, 5, 2])
     reject  some_repeated_heads(f32[1, 1, 2, 5, 2])
+    reject  circle.reshape(circle.broadcast_to(f32[2, 0, 1, 2, 2], [2, 0, 2, 2, 2]), [0])
 }

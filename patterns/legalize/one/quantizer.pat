@@ -116,6 +116,7 @@ def block_diagonal(w: tensor, groups: int) {
 /// eight in all. That stores zeros, where an NPU would leave its multipliers idle.
 #[optional]
 #[finite]
+#[rounds]
 rule merge_groups {
     circle.concatenation(parts, 3)
     where len(parts) > 8

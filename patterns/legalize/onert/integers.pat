@@ -23,10 +23,11 @@ for Op in [circle.add, circle.sub, circle.mul, circle.div, circle.floor_div, cir
 for Op in [circle.sum, circle.reduce_prod, circle.reduce_max] {
     rule short_reduction {
         Op(x, dims, keep)
-        where is_short_integer(x.dtype)
+        where is_short_integer(x.dtype) and maybe(prod([x.shape[d] for d in dims]) > 0)
         => circle.cast(Op(circle.cast(x, i32), dims, keep), x.dtype)
 
         example Op(u8[2, 3], [1], false)
+        reject  Op(i8[2, 0], [1], false)
     }
 }
 

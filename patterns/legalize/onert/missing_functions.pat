@@ -86,6 +86,8 @@ rule instance_norm_as_means {
 rule local_response_normalization_as_pool {
     circle.local_response_normalization(x, radius, bias, alpha, beta)
     where x.dtype == f32 and maybe(numel(x) > 0)
+    where bias >= 0 and alpha >= 0 else "its divisor could pass through zero"
+    where bias == 0 or -beta * log(bias) < 80 else "its factor could overflow"
     let width = 2 * radius + 1
     let squares = circle.reshape(circle.square(x), [1, prod(x.shape[:3]), x.shape[3], 1])
     let padded = circle.pad(squares, [[0, 0], [0, 0], [radius, radius], [0, 0]])
@@ -93,6 +95,7 @@ rule local_response_normalization_as_pool {
     => x * circle.pow(means * (alpha * width) + bias, filled(-beta, f32[]))
 
     example circle.local_response_normalization(f32[1, 2, 1, 5], 1, 1.0, 0.5, 0.75)
+    reject  circle.local_response_normalization(f32[1, 1, 1, 5], 3, -0.5, 0.5, 100.0)
 }
 
 #[finite]

@@ -18,6 +18,7 @@ pub def shifted_along(x: tensor, dim: int, by: int, backwards: bool) {
 pub def powers_of_two_below(n: int) = [int(pow(2, i)) for i in range(31) if pow(2, i) < n]
 
 /// Doubles the length of the sums in each step.
+#[finite]
 rule cumsum_by_doubling {
     circle.cumsum(x, dim, exclusive, reverse)
     let n = x.shape[dim]

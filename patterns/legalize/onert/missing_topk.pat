@@ -105,7 +105,7 @@ rule topk_by_network {
 rule topk_by_counting {
     circle.topk_v2(x, k)
     let [rows, n] = as_rows(x).shape
-    where maybe(pair_count(x) <= MOST_PAIRS)
+    where maybe(pair_count(x) <= MOST_PAIRS) and maybe(n > 0)
     let own = circle.reshape(sort_keys(x), [rows, n, 1])
     let other = circle.reshape(sort_keys(x), [rows, 1, n])
     let ahead = sorts_before(other, counting(n), own, counting(n, 1))

@@ -198,7 +198,7 @@ for [Layer, some] in [[circle.conv_2d, some_integer_conv], [circle.depthwise_con
 /// FULLY_CONNECTED uses the first scale for every channel, but CONV_2D does not.
 rule fully_connected_as_conv {
     y @ circle.fully_connected(x, w, b, false, act, q)
-    where is_quantized(x.dtype) and w.dtype.axis == 0 and b != none
+    where is_per_tensor(x.dtype) and w.dtype.axis == 0 and b != none and maybe(y.shape[0] > 0)
     let [units, depth] = w.shape
     let image = circle.reshape(x, [1, 1, y.shape[0], depth])
     let filter = core.retag(w, [units, 1, 1, depth], w.dtype)

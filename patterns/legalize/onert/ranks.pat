@@ -82,7 +82,13 @@ for [Op, t] in [[circle.sum, f32], [circle.mean, f32], [circle.reduce_prod, f32]
         out @ Op(x, dims, _, ..rest)
         where x.rank > 4
         where is_real_valued(x.dtype) or not out is circle.mean(..) else "a mean of integers would truncate twice"
-        let reduced = fold y = x for run in reversed(adjacent_runs(dims)) then circle.reshape(
+        // A partial product could overflow before it meets a zero.
+        let is_at_once = out is circle.reduce_prod(..) and len(adjacent_runs(dims)) > 1
+        let kept = [d for d in range(x.rank) if not contains(dims, d)]
+        let [source, runs] = if is_at_once
+                             then [circle.transpose(x, [..kept, ..sorted(dims)]), [range(len(kept), x.rank)]]
+                             else [x, adjacent_runs(dims)]
+        let reduced = fold y = source for run in reversed(runs) then circle.reshape(
             Op(three_axes(y, run[0], run[-1]), [1], true, ..rest), reduced_shape(y, run, true))
         => circle.reshape(reduced, out.shape)
 
@@ -208,6 +214,8 @@ def stacked_matrices(x: tensor, batch: int[]) =
     if proved(prod(x.shape[:-2]) == 1) then in_shape(x, x.shape[-2:])
     else circle.reshape(spread_to(x, [..batch, ..x.shape[-2:]]), [prod(batch), ..x.shape[-2:]])
 
+#[rounds]
+#[finite]
 rule batch_matmul_rank {
     out @ circle.batch_matmul(a, b, ..rest)
     where out.rank > 4

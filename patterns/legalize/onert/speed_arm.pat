@@ -51,7 +51,7 @@ rule product_as_convs {
     let count = prod(batch)
     where a.dtype == f32 and b.dtype == f32 and not may_be_resized(out) and not b is const _
     where a.shape[:-2] == batch and b.shape[:-2] == batch
-    where count <= 8 and rows >= 16 and columns >= 8 and rows * depth * columns >= 131072
+    where count >= 1 and count <= 8 and rows >= 16 and columns >= 8 and rows * depth * columns >= 131072
     let images = circle.reshape(a, [1, count, rows, depth])
     let filters = circle.reshape(if adjoint then b else aten.mT(b), [count * columns, 1, 1, depth])
     let pairs = if count == 1 then [[images, filters]]
@@ -63,6 +63,7 @@ rule product_as_convs {
     example circle.batch_matmul(f32[64, 64], f32[64, 32])
     reject  circle.batch_matmul(f32[2, 32, 32], f32[2, 32, 32])
     reject  circle.batch_matmul(f32[9, 64, 32], f32[9, 32, 64])
+    reject  circle.batch_matmul(f32[0, 64, 64], f32[0, 64, 64])
 }
 
 /// PAD copies one run of the last axis at a time, so an image is padded while its rows are that axis.
