@@ -148,7 +148,7 @@ impl Interpreter {
         let (mut child, mut answers) = process.take().or_else(|| self.start())?;
         let graph = graph_json(graph, trial);
         let (question, mut line) =
-            (format!("{}\n", json!([graph[0], graph[1], of_export])), String::new());
+            (format!("{}\n", json!([graph[0], graph[1], of_export, trial.nudge])), String::new());
         let asked = child.stdin.as_mut()?.write_all(question.as_bytes());
         if asked.and_then(|()| answers.read_line(&mut line)).unwrap_or(0) == 0 {
             child.wait().ok();

@@ -26,6 +26,8 @@ pub struct Trial {
     size_offset: i64,
     /// The sizes that depend on the inputs' values, once they have been computed.
     pub counts: Vec<(Size, i64)>,
+    /// A seed, if PyTorch is to move each inner value by a rounding error too.
+    pub nudge: Option<u64>,
 }
 
 impl Trial {
@@ -38,7 +40,7 @@ impl Trial {
     /// The kinds take turns.
     pub fn numbered(example: &Example, number: u64) -> Option<Trial> {
         let (kind, size_offset) = KINDS[number as usize % KINDS.len()];
-        let mut trial = Trial { inputs: Vec::new(), size_offset, counts: Vec::new() };
+        let mut trial = Trial { inputs: Vec::new(), size_offset, counts: Vec::new(), nudge: None };
         for (index, (port, range)) in (0..).zip(example.graph.inputs().iter().zip(&example.ranges))
         {
             let ty = trial.bind_type(example.graph.ty(port.tensor));

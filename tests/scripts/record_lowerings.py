@@ -159,7 +159,17 @@ def call(op: str, args: dict[str, Any]) -> Any:
     return result.zero_() if dialect == "aten" and "empty" in name.split("_") else result
 
 
-def run(nodes: list[Any], outputs: list[Any], device: str = "cpu") -> list[Any]:
+def nudged(result: Any) -> Any:
+    if not isinstance(result, Tensor) or result.dtype != torch.float32:
+        return result
+    return result * (1 + 4e-7 * torch.randint(-2, 3, result.shape))
+
+
+def run(
+    nodes: list[Any], outputs: list[Any], device: str = "cpu", nudge: int | None = None
+) -> list[Any]:
+    """With a seed as `nudge`, each inner result is off by a few units in the last place."""
+    torch.default_generator.manual_seed(nudge or 0)
     results: list[list[Any]] = []
 
     def value(given: Any) -> Any:
@@ -180,16 +190,20 @@ def run(nodes: list[Any], outputs: list[Any], device: str = "cpu") -> list[Any]:
                 return [value(item) for item in given]
         return given
 
-    for node in nodes:
+    ends = {output["result"][0] for output in outputs}
+    for place, node in enumerate(nodes):
         results.append(as_list(value(node)))
+        if nudge is not None and "call" in node and place not in ends:
+            results[-1] = [nudged(result) for result in results[-1]]
     return [value(output) for output in outputs]
 
 
-def answer(trial: list[Any], digits: int = 7) -> list[str] | dict[str, str]:
+def answer(
+    trial: list[Any], digits: int = 7, nudge: int | None = None
+) -> list[str] | dict[str, str]:
     """Seven digits are far finer than the tolerance, and keep the records short."""
-    torch.manual_seed(0)
     try:
-        return [spell(result, digits) for result in run(trial[0], trial[1])]
+        return [spell(result, digits) for result in run(trial[0], trial[1], nudge=nudge)]
     except NotImported:
         raise
     except Exception as error:  # PyTorch refuses an input with any kind of exception.
@@ -210,11 +224,11 @@ def can_be_exported(nodes: list[Any], outputs: list[Any]) -> bool:
 
 
 def reply_to(line: str) -> list[str] | dict[str, str]:
-    nodes, outputs, asks_of_export = json.loads(line)
+    nodes, outputs, asks_of_export, nudge = json.loads(line)
     try:
         if asks_of_export:
             return [] if can_be_exported(nodes, outputs) else {"error": "it is not exported"}
-        return answer([nodes, outputs], digits=17)
+        return answer([nodes, outputs], digits=17, nudge=nudge)
     except NotImported as op:
         return {"error": f"it has no {op}"}
 
@@ -260,6 +274,8 @@ def main(questions: str, answers: str, *modules: str) -> None:
             importlib.import_module(module)
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
+    # oneDNN's kernels differ by processor: with AVX-512, the GELU of infinity is NaN.
+    torch.backends.mkldnn.set_flags(False)
     if questions == "-":
         for reply in replies(sys.stdin):
             print(json.dumps(reply), file=channel, flush=True)

@@ -109,6 +109,7 @@ pub fn own_numbers(example: &Example) -> Vec<Number> {
 /// cannot hold, if the `result` is a float.
 pub fn nudged(trial: &Trial, seed: u64, result: Scalar) -> Trial {
     let (mut trial, mut random) = (trial.clone(), fastrand::Rng::with_seed(seed));
+    trial.nudge = Some(seed);
     for array in &mut trial.inputs {
         let unit = if array.scalar().bits() < 32 { 2e-3 } else { 4e-7 };
         let (least, most) = array.scalar().integer_range().unwrap_or_default();
